@@ -1,22 +1,16 @@
 """Runs clang-format, our own checks, ruff, mypy and clang-tidy. Use it through ./dev lint."""
 
 import argparse
-import functools
-import hashlib
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from check_errors import error_problems
 from check_layers import commit_problems, layer_problems, name_problems, thread_problems
+from tidy import tidy
 
 ROOT = Path(__file__).resolve().parent.parent
-
-
-def output(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def passes(command: list[str], files: list[Path]) -> bool:
@@ -24,52 +18,9 @@ def passes(command: list[str], files: list[Path]) -> bool:
 
 
 def project_files() -> list[Path]:
-    names = output("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(command, text=True)
     return [Path(name) for name in names.split("\0") if name and Path(name).exists()]
-
-
-def compiled_inputs(build_dir: Path) -> dict[Path, list[Path]]:
-    """For each source that the build compiled, the project's files that went into it."""
-    inputs = {}
-    for record in output("ninja", "-C", build_dir, "-t", "deps").split("\n\n"):
-        # As text first: most of the many lines name system headers.
-        names = [line.strip() for line in record.splitlines()[1:] if f" {ROOT}/" in line]
-        paths = sorted(Path(os.path.normpath(name)).relative_to(ROOT) for name in names)
-        ours = [path for path in paths if path.parts[0] != "build"]
-        for source in (path for path in ours if path.suffix == ".cc"):
-            inputs[source] = ours
-    return inputs
-
-
-@functools.cache
-def digest(file: Path) -> bytes:
-    return hashlib.sha256(file.read_bytes()).digest()
-
-
-def tidy(sources: list[Path], build_dir: Path) -> bool:
-    """Remembers each source that passed, by the content of all that it depends on."""
-    passed = Path(os.environ["LOCHAN_CACHE"], "tidy")
-    passed.mkdir(exist_ok=True)
-    inputs = compiled_inputs(build_dir)
-
-    def check(source: Path) -> bool:
-        if source not in inputs:
-            print(f"{source}: not part of the build")
-            return False
-        files = [Path(".clang-tidy"), Path("environment.yml"), *inputs[source]]
-        stamp = passed / hashlib.sha256(b"".join(map(digest, files))).hexdigest()
-        if stamp.exists():
-            return True
-        command = ["clang-tidy", "--quiet", "-p", str(build_dir), str(source)]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode == 0:
-            stamp.touch()
-        else:
-            print(done.stdout or done.stderr, flush=True)
-        return done.returncode == 0
-
-    with ThreadPoolExecutor(int(os.environ.get("LOCHAN_JOBS", os.cpu_count() or 1))) as pool:
-        return all(list(pool.map(check, sources)))
 
 
 def main() -> int:
