@@ -5,6 +5,7 @@
 
 #include "core/datetime_text.h"
 #include "core/error.h"
+#include "core/field_index.h"
 #include "core/sql_mode.h"
 #include "core/text.h"
 #include "files/avro_format.h"
@@ -121,8 +122,9 @@ Evolution TakeEvolution(Options& options, bool has_schema) {
 }
 
 void Retype(Schema& schema, const Schema& stated) {
+  const FieldIndex names(stated);
   for (Field& field : schema) {
-    if (const auto index = FindField(stated, field.name)) field.type = stated[*index].type;
+    if (const auto index = names.Find(field.name)) field.type = stated[*index].type;
   }
   schema = PlainType(DataType::Struct(std::move(schema))).fields();
 }
@@ -457,10 +459,12 @@ PlanPtr FileLoader::ScanLayout(const std::vector<ListedFile>& files, FileLayout&
 }
 
 Schema AddNewFields(Schema known, const Schema& seen) {
+  FieldIndex names(known);
   for (const Field& field : seen) {
-    const std::optional<size_t> index = FindField(known, field.name);
+    const std::optional<size_t> index = names.Find(field.name);
     if (!index) {
       known.push_back(field);
+      names.Append(field.name);
     } else if (DataType& type = known[*index].type;
                type.IsNested() && type.kind() == field.type.kind()) {
       type = type.WithFields(AddNewFields(type.fields(), field.type.fields()));

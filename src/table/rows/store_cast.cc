@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/field_index.h"
 #include "core/text.h"
 #include "plan/expr_builders.h"
 #include "plan/expr_origin.h"
@@ -24,8 +25,9 @@ bool MayOverflow(const DataType& from, const DataType& to) {
 // Whether a struct in `type`, reached through structs, has a field that `value` lacks.
 bool LacksFields(const DataType& value, const DataType& type) {
   if (!value.Is(TypeKind::kStruct) || !type.Is(TypeKind::kStruct)) return false;
+  const FieldIndex names(value.fields());
   return std::ranges::any_of(type.fields(), [&](const Field& field) {
-    const auto index = FindField(value.fields(), field.name);
+    const auto index = names.Find(field.name);
     return !index || LacksFields(value.fields()[*index].type, field.type);
   });
 }
@@ -59,11 +61,12 @@ class StoreCaster {
 
   ExprPtr ConvertStruct(const ExprPtr& value, const DataType& type, const ExprPtr& previous) {
     const Schema& given = value->type.fields();
+    const FieldIndex names(given);
     std::vector<ExprPtr> fields;
     size_t found = 0;
     for (const Field& field : type.fields()) {
       const ExprPtr kept = previous ? engine::GetField(previous, fields.size()) : nullptr;
-      if (const auto index = FindField(given, field.name)) {
+      if (const auto index = names.Find(field.name)) {
         fields.push_back(ConvertField(engine::GetField(value, *index), field, kept));
         ++found;
       } else {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/field_index.h"
 #include "core/text.h"
 #include "log/properties.h"
 #include "plan/expr_builders.h"
@@ -43,8 +44,9 @@ Schema MatchedSchema(const WriteInput& input, const Table& table, ColumnMatch ma
   if (match == ColumnMatch::kByPosition) {
     data = NamesByPosition(std::move(data), schema, table.name());
   } else if (match == ColumnMatch::kColumnList) {
+    const FieldIndex names(schema);
     for (Field& field : data) {
-      const auto index = FindField(schema, field.name);
+      const auto index = names.Find(field.name);
       if (index) field.type = NamesByPosition(field.type, schema[*index]);
     }
   }
@@ -86,8 +88,9 @@ void ListChanges(const Schema& schema, const Schema& merged, const std::string& 
 NewRows ToNewRows(const Context& context, const WriteInput& input, const Schema& data,
                   const Schema& schema, const StoreRules& rules) {
   NewRows rows{.plan = input.plan};
+  const FieldIndex names(data);
   for (const Field& field : schema) {
-    const std::optional<size_t> index = FindField(data, field.name);
+    const std::optional<size_t> index = names.Find(field.name);
     if (!index || std::ranges::count(input.default_columns, *index) > 0) {
       rows.values.push_back(nullptr);
       continue;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/field_index.h"
 #include "core/text.h"
 #include "log/properties.h"
 #include "plan/expr.h"
@@ -34,14 +35,16 @@ class Merger {
       : table_(table), incoming_(incoming), rules_(rules) {}
 
   Schema MergeFields(Schema fields, const Schema& incoming) {
+    FieldIndex names(fields);
     for (const Field& field : incoming) {
-      if (const auto index = FindField(fields, field.name)) {
+      if (const auto index = names.Find(field.name)) {
         path_.push_back(fields[*index].name);
         fields[*index].type = MergeTypes(fields[*index].type, field.type);
         path_.pop_back();
       } else {
         // A new column is nullable throughout, and keeps the lengths of CHAR and VARCHAR.
         fields.push_back(engine::DeclaredSchemaOf(engine::NewColumns({field}))[0]);
+        names.Append(field.name);
       }
     }
     return fields;

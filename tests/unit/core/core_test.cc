@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <random>
 
 #include "core/calendar.h"
 #include "core/datetime_text.h"
 #include "core/decimal.h"
 #include "core/error.h"
+#include "core/field_index.h"
 #include "core/floating.h"
 #include "core/json.h"
 #include "core/predicate.h"
@@ -97,6 +99,19 @@ TEST(DataType, SpellsItselfAsSparkDoes) {
       DataType::Struct({{"a b", DataType::Map(DataType::String(), DataType::Decimal(5, 2))}});
   EXPECT_EQ(type.ToString(), "struct<a b:map<string,decimal(5,2)>>");
   EXPECT_EQ(type.ToSql(), "STRUCT<`a b`: MAP<STRING, DECIMAL(5,2)>>");
+}
+
+TEST(FieldIndex, AnswersAsFindFieldDoes) {
+  const std::vector<std::string> names = {"a", "A", "ab", "aB", "AB", "é", "É", "k", "\u212A", ""};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  for (int round = 0; round < 200; ++round) {
+    Schema schema;
+    for (int i = 0; i < round % 8; ++i) {
+      schema.push_back({names[random() % names.size()], DataType::Long()});
+    }
+    const FieldIndex index(schema);
+    for (const std::string& name : names) ASSERT_EQ(index.Find(name), FindField(schema, name));
+  }
 }
 
 TEST(Value, OrdersNanLast) {
