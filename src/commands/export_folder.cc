@@ -252,7 +252,7 @@ std::vector<std::string> SwapFiles(const std::string& folder, const engine::File
     store.Delete(journal.location());
   } catch (const Error& error) {
     throw Error(error.error_class(),
-                fmt::format("{} The overwrite {}, and other tools may see both the old files and "
+                fmt::format("{} The write {}, and other tools may see both the old files and "
                             "the new. The next overwrite clears them away.",
                             error.message(),
                             journal.is_committed() ? "took effect" : "may have taken effect"));
@@ -302,11 +302,10 @@ void OverwriteFolder(const std::string& folder, Replaced replaced, const engine:
 
 void AppendToFolder(const std::string& folder, const engine::FileExport& write,
                     session::Session& session) {
-  ObjectStore& store = *session.logs().context().store;
-  CheckMayHoldFiles(folder, store);
+  CheckMayHoldFiles(folder, *session.logs().context().store);
   engine::files::WriteWatch::NoteWrite(folder);
-  write(folder, *session.logs().context().ids);
-  store.Put(JoinLocation(folder, kSuccessMarker), "");
+  const auto none = [](const std::vector<std::string>&) { return std::vector<ObjectInfo>(); };
+  ReplaceFiles(folder, write, none, session);
 }
 
 void CheckIsOutsideTables(const std::string& folder, session::Session& session) {

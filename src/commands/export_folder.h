@@ -23,7 +23,7 @@ enum class Replaced : uint8_t {
 void OverwriteFolder(const std::string& folder, Replaced replaced, const engine::FileExport& write,
                      session::Session& session);
 
-// `folder` may not be in a table.
+// Adds all the rows or none, wherever it is cut off. `folder` may not be in a table.
 void AppendToFolder(const std::string& folder, const engine::FileExport& write,
                     session::Session& session);
 

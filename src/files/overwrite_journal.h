@@ -13,7 +13,8 @@ namespace lochan::engine::files {
 // Makes an overwrite of plain files all or nothing for Lochan's readers, though no store can swap
 // folders. A file in the folder first hides the new files, which it knows by a mark in their names.
 // Replacing its content is the commit, and from then on it hides the old files. It is deleted once
-// it hides nothing, so only an overwrite that was cut off leaves one.
+// it hides nothing, so only an overwrite that was cut off leaves one. An append is an overwrite
+// that replaces no file.
 class OverwriteJournal {
  public:
   static bool IsJournalName(std::string_view name);

@@ -121,11 +121,10 @@ void Judge::CheckOutcome(const View& view, const std::optional<Error>& error) co
     EXPECT_EQ(view, new_) << "It reported success.";
     return;
   }
-  const bool admits_effect =
-      error->error_class().ends_with("_STATE_UNKNOWN") ||
-      error->message().find("is dropped, but") != std::string::npos ||
-      error->message().find("The overwrite took effect") != std::string::npos ||
-      error->message().find("may have taken effect") != std::string::npos;
+  const bool admits_effect = error->error_class().ends_with("_STATE_UNKNOWN") ||
+                             error->message().find("is dropped, but") != std::string::npos ||
+                             error->message().find("The write took effect") != std::string::npos ||
+                             error->message().find("may have taken effect") != std::string::npos;
   if (scenario_.promise == Promise::kResumable || admits_effect) return CheckWhole(view);
   EXPECT_EQ(view, old_) << "It reported " << error->what();
 }
