@@ -15,6 +15,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "session/classed_errors.h"
+#include "storage/child_process.h"
 #include "storage/own_folder.h"
 #include "storage/path_map.h"
 
@@ -94,23 +95,14 @@ class ChildProcess {
     };
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail(errno);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], kParentSocket);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
     // In a session of its own, it is not reached by Ctrl-C, which the parent passes on in good
     // order.
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    std::vector<char*> variables;
-    for (std::string& variable : environment) variables.push_back(variable.data());
-    variables.push_back(nullptr);
-    const char* arguments[] = {program.c_str(), kPipelineProcessArgument.data(), nullptr};
-    const int error = posix_spawn(&pid_, program.c_str(), &actions, &attributes,
-                                  const_cast<char**>(arguments), variables.data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    const int error =
+        storage::StartChild({.arguments = {program, std::string(kPipelineProcessArgument)},
+                             .environment = std::move(environment),
+                             .descriptors = {{ends[1], kParentSocket}},
+                             .flags = POSIX_SPAWN_SETSID},
+                            pid_);
     close(ends[1]);
     socket_ = ends[0];
     if (error == 0) return;

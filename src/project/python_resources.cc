@@ -1,8 +1,6 @@
 #include "project/python_resources.h"
 
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -12,6 +10,7 @@
 #include "core/error.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "storage/child_process.h"
 #include "storage/scratch_folder.h"
 
 namespace lochan::project {
@@ -53,19 +52,9 @@ std::string PythonFor(const Setting& python, const std::string& folder) {
   return chosen != nullptr ? chosen : "python3";
 }
 
-// What the code prints must not mix with a run's results.
-void RunToEnd(const Setting& python, std::vector<std::string> words) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+void RunToEnd(const Setting& python, const std::vector<std::string>& words) {
   pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const int error = storage::StartChild({.arguments = words}, child);
   if (error != 0) {
     python.Reject(fmt::format("cannot start {}: {}. Name a Python in LOCHAN_PYTHON.", words[0],
                               std::generic_category().message(error)));

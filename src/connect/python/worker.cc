@@ -14,6 +14,7 @@
 #include "core/error.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "storage/child_process.h"
 
 namespace lochan::connect {
 namespace {
@@ -39,20 +40,19 @@ constexpr size_t kReadBytes = size_t{1} << 20;
        "Name a Python that has PySpark with --python.");
 }
 
-std::vector<char*> EnvironmentWithoutToken(std::string_view url) {
+std::vector<std::string> EnvironmentWithoutToken(std::string_view url) {
   constexpr std::string_view kKey = ";token=";
   std::string_view parameter = url.substr(std::min(url.find(kKey), url.size()));
   parameter = parameter.substr(0, parameter.find(';', 1));
   const std::string_view token = parameter.substr(std::min(kKey.size(), parameter.size()));
-  std::vector<char*> kept;
+  std::vector<std::string> kept;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view text = *variable;
     const std::string_view value = text.substr(text.find('=') + 1);
     if (token.empty() || (value != token && value.find(parameter) == std::string_view::npos)) {
-      kept.push_back(*variable);
+      kept.emplace_back(text);
     }
   }
-  kept.push_back(nullptr);
   return kept;
 }
 
@@ -93,31 +93,16 @@ void PythonWorker::Spawn(const std::string& url) {
   their_lifeline.number = ends[0];
   lifeline_.number = ends[1];
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  // The server has long had more descriptors than these, so neither overwrites the other.
-  posix_spawn_file_actions_adddup2(&actions, their_socket.number, kWorkerSocket);
-  posix_spawn_file_actions_adddup2(&actions, their_lifeline.number, kWorkerLifeline);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  // In a group of its own, it can be killed with its children, and Ctrl-C does not reach it.
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-
-  const char* arguments[] = {python_.c_str(), "-u", "-c", kBootstrap, nullptr};
-  const int error =
-      posix_spawnp(&pid_, python_.c_str(), &actions, &attributes, const_cast<char**>(arguments),
-                   EnvironmentWithoutToken(url).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  // The server has long had more descriptors than these, so neither overwrites the other. In a
+  // group of its own, the worker can be killed with its children, and Ctrl-C does not reach it.
+  const int error = storage::StartChild(
+      {.arguments = {python_, "-u", "-c", kBootstrap},
+       .environment = EnvironmentWithoutToken(url),
+       .descriptors = {{their_socket.number, kWorkerSocket},
+                       {their_lifeline.number, kWorkerLifeline}},
+       .reads_input = false,
+       .flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP},
+      pid_);
   if (error != 0) FailToStart(python_, error);
 }
 
