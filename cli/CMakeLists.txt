@@ -10,7 +10,7 @@ list(FILTER sources EXCLUDE REGEX "/arguments.cc$")
 add_executable(lochan ${sources})
 find_library(EDIT_LIBRARY edit REQUIRED)
 target_link_libraries(lochan PRIVATE lochan_arguments lochan_api ${EDIT_LIBRARY})
-# DuckDB looks up thousands of its own symbols at each start, and libraries are searched in order.
+# DuckDB looks up thousands of symbols at each start, and libraries are searched in order.
 target_link_options(lochan PRIVATE ${DUCKDB_LIBRARY})
 target_precompile_headers(lochan REUSE_FROM lochan_pch)
 

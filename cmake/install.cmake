@@ -41,7 +41,7 @@ install(TARGETS lochan_shared EXPORT lochan LIBRARY DESTINATION lib)
 # The toolchain's linker follows no run path, so it is told where DuckDB's library is.
 target_link_options(lochan_shared INTERFACE
                     $<INSTALL_INTERFACE:-Wl,-rpath-link=$<INSTALL_PREFIX>/lib>)
-install(FILES ${DUCKDB_LIBRARY} DESTINATION lib)
+install(FILES ${PRELINKED_DUCKDB} DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/lochan DESTINATION include)
 install(EXPORT lochan NAMESPACE lochan:: FILE lochan-targets.cmake DESTINATION lib/cmake/lochan)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/lochan-config-version.cmake

@@ -17,7 +17,7 @@ def make_archive(build: Build, scratch: Path) -> Path:
     # The bundle has its own copy of DuckDB.
     shutil.copytree(installed, tree, symlinks=True, ignore=shutil.ignore_patterns("libduckdb.so"))
 
-    bundle = Bundle(build.environment, tree / "lib" / "lochan", shared_cxx_folder=tree / "lib")
+    bundle = Bundle(build, tree / "lib" / "lochan", shared_cxx_folder=tree / "lib")
     programs = [installed / "bin" / name for name in ("lochan", "lochan-serve")]
     for binary in [*programs, (installed / "lib" / "liblochan.so").resolve()]:
         bundle.add(binary, tree / binary.relative_to(installed))

@@ -33,6 +33,12 @@ class Build:
         self.make(name)
         return self.folder / "bin" / name
 
+    def library(self, name: str) -> Path:
+        """Where one that a built binary needs is."""
+        if name == "libduckdb.so":
+            return self.folder / "duckdb" / name
+        return self.environment / "lib" / name
+
     def stores(self) -> list[Path]:
         """The cloud stores' plugins, which are opened by a path relative to our binary's."""
         self.make("lochan_stores")

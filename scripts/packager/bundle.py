@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from packager.build import DUCKDB
+from packager.build import Build
 from packager.elf import Elf
 
 # Every glibc system has these, and a process must have only one of each.
@@ -49,8 +49,9 @@ class Bundle:
     as the older one of the system that pyarrow loads, even where that one is loaded globally.
     """
 
-    def __init__(self, environment: Path, folder: Path, shared_cxx_folder: Path | None = None):
-        self._environment = environment
+    def __init__(self, build: Build, folder: Path, shared_cxx_folder: Path | None = None):
+        self._build = build
+        self._environment = build.environment
         self._folder = folder
         self._shared_cxx_folder = shared_cxx_folder
         self._names: dict[str, str] = {}
@@ -79,7 +80,7 @@ class Bundle:
 
     def _add_library(self, name: str) -> str:
         if name not in self._names:
-            source = (DUCKDB if name == "libduckdb.so" else self._environment) / "lib" / name
+            source = self._build.library(name)
             if not source.exists():
                 raise SystemExit(f"{name} is needed, but is not in {source.parent}.")
             self._note_origin(source)

@@ -1,19 +1,30 @@
 """The edits to a 64-bit ELF file's symbols that patchelf does not make."""
 
+import re
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+SHT_RELA = 4
 SHT_DYNSYM = 11
 SHT_GNU_VERDEF = 0x6FFFFFFD
 SHT_GNU_VERNEED = 0x6FFFFFFE
+STB_GLOBAL = 1
 STB_WEAK = 2
 STB_GNU_UNIQUE = 10
+STT_OBJECT = 1
+STT_FUNC = 2
+R_X86_64_64 = 1
+R_X86_64_GLOB_DAT = 6
+R_X86_64_JUMP_SLOT = 7
+R_X86_64_RELATIVE = 8
 SYMBOL_SIZE = 24
+RELOCATION = struct.Struct("<QIIq")  # The place, the kind, the symbol and the addend.
 
 
 class Section(NamedTuple):
     kind: int
+    address: int
     offset: int
     size: int
     link: int
@@ -43,7 +54,7 @@ class Elf:
         self.data = bytearray(data)
         table, entry_size, count = struct.unpack_from("<Q10xHH", data, 40)
         self._sections = [
-            Section(*struct.unpack_from("<4xI16xQQII", data, table + index * entry_size))
+            Section(*struct.unpack_from("<4xI8xQQQII", data, table + index * entry_size))
             for index in range(count)
         ]
 
@@ -81,6 +92,44 @@ class Elf:
                 for info in range(section.offset + 4, section.offset + section.size, SYMBOL_SIZE):
                     if self.data[info] >> 4 == STB_GNU_UNIQUE:
                         self.data[info] = STB_WEAK << 4 | self.data[info] & 0xF
+
+    def bind_symbols(self, names: re.Pattern[bytes]) -> None:
+        """Binds the references to those that the file itself defines, as -Bsymbolic would have."""
+        for section in self._sections:
+            if section.kind != SHT_RELA:
+                continue
+            addresses = self._addresses(self._sections[section.link], names)
+            for entry in range(section.offset, section.offset + section.size, RELOCATION.size):
+                place, kind, symbol, addend = RELOCATION.unpack_from(self.data, entry)
+                if symbol not in addresses:
+                    continue
+                address = addresses[symbol] + addend
+                if kind in (R_X86_64_64, R_X86_64_GLOB_DAT):
+                    RELOCATION.pack_into(self.data, entry, place, R_X86_64_RELATIVE, 0, address)
+                elif kind == R_X86_64_JUMP_SLOT:
+                    # Lazy binding adds the load address to a slot, and an eager one overwrites it.
+                    struct.pack_into("<Q", self.data, self._offset_of(place), address)
+
+    def _addresses(self, symbols: Section, names: re.Pattern[bytes]) -> dict[int, int]:
+        """By the symbol's index. A unique or thread-local one is left to the loader."""
+        strings = self._sections[symbols.link].offset
+        table = self.data[symbols.offset : symbols.offset + symbols.size]
+        return {
+            index: address
+            for index, (name, info, home, address) in enumerate(
+                struct.iter_unpack("<IBxHQ8x", table)
+            )
+            if 0 < home < len(self._sections)
+            and info >> 4 in (STB_GLOBAL, STB_WEAK)
+            and info & 0xF in (STT_OBJECT, STT_FUNC)
+            and names.search(self.data, strings + name, self.data.index(0, strings + name))
+        }
+
+    def _offset_of(self, address: int) -> int:
+        for section in reversed(self._sections):
+            if section.address and section.address <= address < section.address + section.size:
+                return section.offset + address - section.address
+        raise ValueError(f"No section holds the address {address:#x}.")
 
     def _version(self, section: Section, name: int, hash_offset: int) -> Version:
         start = self._sections[section.link].offset + name

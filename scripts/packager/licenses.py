@@ -14,9 +14,10 @@ INTRODUCTION = """\
 # Third-party software
 
 Lochan carries DuckDB's own build of libduckdb, and conda-forge's builds of the other packages.
-Their names, search paths and symbol tables are edited, and their code is not. Each package's
-licence is in the folder of its name, and a recipe on conda-forge names its source. The server also
-holds nanoarrow, flatcc and the messages of Spark's and Delta's protocols, compiled from source.
+Their names, search paths, symbol tables and relocations are edited, and their code is not. Each
+package's licence is in the folder of its name, and a recipe on conda-forge names its source. The
+server also holds nanoarrow, flatcc and the messages of Spark's and Delta's protocols, compiled from
+source.
 
 | Package | Version | Licence |
 |---|---|---|

@@ -52,7 +52,7 @@ def make_wheel(build: Build, pythons: list[str], scratch: Path) -> Path:
     shutil.copy(Path(__file__).with_name("_lochan_command.py"), tree)
     shutil.copy(ROOT / "python" / "_lochan_pytest.py", tree)
 
-    bundle = Bundle(build.environment, tree / "lochan.libs")
+    bundle = Bundle(build, tree / "lochan.libs")
     for program in ("lochan", "lochan-serve"):
         bundle.add(build.program(program), package / program)
     for module in map(build.python_module, pythons):
