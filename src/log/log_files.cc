@@ -19,17 +19,19 @@ std::string PaddedVersion(int64_t version) { return fmt::format("{:020}", versio
 // The parts found so far of each multi-part checkpoint, by version and part count.
 using PartsFound = std::map<std::pair<int64_t, int64_t>, std::vector<storage::ObjectInfo>>;
 
-void Classify(const storage::ObjectInfo& file, LogListing& listing, PartsFound& multi_part) {
+void Classify(storage::ObjectInfo file, LogListing& listing, PartsFound& multi_part) {
   const std::string_view name = storage::NameOf(file.location);
   const std::optional<int64_t> version = VersionOfName(name);
   if (!version || file.is_directory) return;
+  if (name.substr(kVersionDigits) == ".json") {
+    listing.commits.emplace_hint(listing.commits.end(), *version, std::move(file));
+    return;
+  }
   const std::vector<std::string> words = Split(name.substr(kVersionDigits + 1), '.');
   if (words.empty()) return;
   const bool json = words.back() == "json";
   const bool parquet = words.back() == "parquet";
-  if (words.size() == 1) {
-    if (json) listing.commits.emplace(*version, file);
-  } else if (words.size() == 3 && words[1] == "compacted" && json) {
+  if (words.size() == 3 && words[1] == "compacted" && json) {
     const int64_t last = ParseInt64(words[0]).value_or(-1);
     if (last >= *version)
       listing.compactions.emplace(*version, CompactionFile{last, file.location});
@@ -119,8 +121,8 @@ LogListing ListLog(storage::ObjectStore& store, const std::string& log_directory
                    int64_t from_version, const std::optional<RatifiedCommits>& ratified) {
   LogListing listing{.directory = log_directory};
   PartsFound multi_part;
-  for (const storage::ObjectInfo& file : store.List(log_directory, PaddedVersion(from_version))) {
-    Classify(file, listing, multi_part);
+  for (storage::ObjectInfo& file : store.List(log_directory, PaddedVersion(from_version))) {
+    Classify(std::move(file), listing, multi_part);
   }
   for (auto& [key, parts] : multi_part) {
     if (std::ssize(parts) == key.second)

@@ -1,6 +1,7 @@
 #include "log/log_replay.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <exception>
 #include <ranges>
 #include <unordered_set>
@@ -46,12 +47,23 @@ bool IsReconciled(const Actions& actions) {
          AreDistinct(actions.domains, &DomainMetadata::domain);
 }
 
+// glibc grows a thread's heap by no more than a request lacks, so small ones cost a system call for
+// each page. The room that a large one made stays when it is freed.
+void MakeRoomOnHeap() {
+  constexpr size_t kBytes = size_t{120} << 10;  // A larger block would be mapped on its own.
+  void* volatile block = std::malloc(kBytes);
+  std::free(block);
+}
+
 void ReadSpans(const DeltaLog& log, const LogSegment& segment, std::vector<ActionsPtr>& changes) {
   storage::ObjectStore& store = *log.context().store;
   const std::vector<LogSegment::Span>& spans = segment.spans();
   std::vector<ActionsPtr> files(spans.size());
-  log.ReadSideBySide(files.size(),
-                     [&](size_t i) { files[i] = ReadJsonActions(store, spans[i].location); });
+  log.ReadSideBySide(files.size(), [&](size_t i) {
+    constexpr size_t kFilesPerRoom = 32;
+    if ((i + 1) % kFilesPerRoom == 0) MakeRoomOnHeap();
+    files[i] = ReadJsonActions(store, spans[i].location);
+  });
   for (size_t i = 0; i < files.size(); ++i) {
     ActionsPtr& actions = files[i];
     // Parsing keeps one of each of these, so it cannot show whether there were more.

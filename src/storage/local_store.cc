@@ -7,11 +7,14 @@
 #include <cerrno>
 #include <ctime>
 #include <system_error>
+#include <thread>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/io_threads.h"
 #include "core/mutex.h"
 #include "storage/location.h"
 #include "storage/object_store.h"
@@ -62,12 +65,16 @@ class Descriptor {
   int fd_;
 };
 
-ObjectInfo ToInfo(std::string location, const struct stat& status) {
 #ifdef __APPLE__
-  const timespec& time = status.st_mtimespec;
+timespec ModifiedTime(const struct stat& status) { return status.st_mtimespec; }
+timespec ChangedTime(const struct stat& status) { return status.st_ctimespec; }
 #else
-  const timespec& time = status.st_mtim;
+timespec ModifiedTime(const struct stat& status) { return status.st_mtim; }
+timespec ChangedTime(const struct stat& status) { return status.st_ctim; }
 #endif
+
+ObjectInfo ToInfo(std::string location, const struct stat& status) {
+  const timespec time = ModifiedTime(status);
   const bool is_directory = S_ISDIR(status.st_mode);
   return {.location = std::move(location),
           .size = is_directory ? 0 : status.st_size,
@@ -152,19 +159,40 @@ class DurableDirectories {
 };
 
 // A put-if-absent drops its temporary name only once the real one is synced. So a new file with two
-// names may not outlast a power loss, and nothing may be built on it until it would.
-void SyncIfUnsettled(const struct stat& status, const std::string& location) {
-  // By then the system has written the directory of its own accord.
-  constexpr time_t kSettledSeconds = 600;
-  if (status.st_nlink > 1 && status.st_mtime > std::time(nullptr) - kSettledSeconds) {
-    TrySyncDirectory(std::string(ParentOf(location)));
+// names may not outlast a power loss, and nothing may be built on it until it would. Thread-safe.
+class SettledFiles {
+ public:
+  // Syncs the file's directory if it must, and only the first time.
+  void Settle(const struct stat& status, const std::string& location) {
+    // By then the system has written the directory of its own accord.
+    constexpr time_t kSettledSeconds = 600;
+    if (status.st_nlink <= 1 || status.st_mtime <= std::time(nullptr) - kSettledSeconds) return;
+    // Each new link moves the time of the last change.
+    const Identity identity = {status.st_ino, status.st_mtime, ModifiedTime(status).tv_nsec,
+                               status.st_ctime, ChangedTime(status).tv_nsec};
+    {
+      const MutexLock lock(mutex_);
+      const auto known = synced_.find(location);
+      if (known != synced_.end() && known->second == identity) return;
+    }
+    if (!TrySyncDirectory(std::string(ParentOf(location)))) return;
+    const MutexLock lock(mutex_);
+    if (synced_.size() == kMostRemembered) synced_.clear();
+    synced_[location] = identity;
   }
-}
+
+ private:
+  using Identity = std::tuple<ino_t, time_t, int64_t, time_t, int64_t>;
+  static constexpr size_t kMostRemembered = 10'000;
+
+  Mutex mutex_;
+  std::unordered_map<std::string, Identity> synced_ GUARDED_BY(mutex_);
+};
 
 class LocalReader final : public ObjectReader {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for ever.
-  explicit LocalReader(const std::string& location)
+  LocalReader(const std::string& location, SettledFiles& settled)
       : file_(open(LocalPath(location), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (file_.get() < 0) {
       if (IsMissing()) errno = ENOENT;
@@ -174,7 +202,7 @@ class LocalReader final : public ObjectReader {
     info_ = ToInfo(location, status);
     if (info_.is_directory)
       Fail("STORAGE_IO_ERROR", "Cannot read {}: it is a directory.", location);
-    SyncIfUnsettled(status, location);
+    settled.Settle(status, location);
   }
 
   const ObjectInfo& info() const override { return info_; }
@@ -291,6 +319,22 @@ class LocalWriter final : public ObjectWriter {
   int64_t written_back_ = 0;
 };
 
+// In order.
+std::vector<std::string> ReadNames(DIR* stream, const std::string& directory,
+                                   std::string_view from_name) {
+  std::vector<std::string> names;
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(stream);
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name >= from_name && name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0 && !IsMissing()) FailWithErrno("list", directory);
+  std::ranges::sort(names);
+  return names;
+}
+
 std::vector<ObjectInfo> ReadDirectory(const std::string& directory, std::string_view from_name,
                                       bool follow_links) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(LocalPath(directory)), closedir);
@@ -298,26 +342,23 @@ std::vector<ObjectInfo> ReadDirectory(const std::string& directory, std::string_
     if (IsMissing()) return {};
     FailWithErrno("list", directory);
   }
-  std::vector<ObjectInfo> entries;
-  while (true) {
-    errno = 0;
-    const dirent* entry = readdir(stream.get());
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    if (name < from_name || name == "." || name == "..") continue;
-    std::string location = JoinLocation(directory, name);
+  const std::vector<std::string> names = ReadNames(stream.get(), directory, from_name);
+  // One that has gone, or is neither a file nor a directory, gets no location.
+  std::vector<ObjectInfo> entries(names.size());
+  const auto examine = [&, folder = dirfd(stream.get())](size_t i) {
+    std::string location = JoinLocation(directory, names[i]);
     struct stat status{};
-    const int flags = follow_links ? 0 : AT_SYMLINK_NOFOLLOW;
-    if (fstatat(dirfd(stream.get()), entry->d_name, &status, flags) != 0) {
-      if (IsMissing() || errno == ELOOP) continue;
-      FailWithErrno("examine", location);
+    if (fstatat(folder, names[i].c_str(), &status, follow_links ? 0 : AT_SYMLINK_NOFOLLOW) != 0) {
+      if (!IsMissing() && errno != ELOOP) FailWithErrno("examine", location);
+    } else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
+      entries[i] = ToInfo(std::move(location), status);
     }
-    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
-      entries.push_back(ToInfo(std::move(location), status));
-    }
-  }
-  if (errno != 0 && !IsMissing()) FailWithErrno("list", directory);
-  std::ranges::sort(entries, {}, &ObjectInfo::location);
+  };
+  // A call for each entry is most of a long listing's time.
+  constexpr size_t kEntriesPerThread = 512;
+  static const size_t kMostThreads = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
+  ForEachIo(names.size(), std::min(names.size() / kEntriesPerThread + 1, kMostThreads), examine);
+  std::erase_if(entries, [](const ObjectInfo& entry) { return entry.location.empty(); });
   return entries;
 }
 
@@ -351,7 +392,7 @@ class Local final : public ObjectStore {
   }
 
   std::unique_ptr<ObjectReader> Open(const std::string& location) override {
-    return std::make_unique<LocalReader>(location);
+    return std::make_unique<LocalReader>(location, settled_);
   }
 
   std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
@@ -384,6 +425,7 @@ class Local final : public ObjectStore {
  private:
   std::shared_ptr<IdSource> ids_ = SystemIds();
   std::shared_ptr<DurableDirectories> directories_ = std::make_shared<DurableDirectories>();
+  SettledFiles settled_;
 };
 
 }  // namespace

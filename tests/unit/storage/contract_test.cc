@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 #include <numeric>
 #include <thread>
 
@@ -114,6 +115,27 @@ TEST_P(StoreContract, ListsInOrder) {
   EXPECT_EQ(NamesOf(store_->ListRecursive(root_, not_d)), (Names{"a", "b/", "b/y/", "b/y/z", "c"}));
   store_->DeleteRecursive(root_);
   EXPECT_EQ(store_->Stat(root_), std::nullopt);
+}
+
+TEST(LocalStore, ListsALargeDirectoryWholeAndInOrder) {
+  const std::string root = JoinLocation(::testing::TempDir(), SystemIds()->NewUuid());
+  std::filesystem::create_directory(root);
+  const auto at = [&](int number) { return JoinLocation(root, fmt::format("{:04}", number)); };
+  std::vector<std::pair<std::string, int64_t>> expected;
+  for (int number = 0; number < 1500; ++number) {
+    if (number % 100 == 0) {
+      std::filesystem::create_symlink("missing", at(number));
+      continue;
+    }
+    std::ofstream(at(number)) << std::string(number % 7, 'x');
+    if (number >= 250) expected.emplace_back(at(number), number % 7);
+  }
+  std::vector<std::pair<std::string, int64_t>> found;
+  for (const ObjectInfo& entry : LocalStore()->List(root, "0250")) {
+    found.emplace_back(entry.location, entry.size);
+  }
+  std::filesystem::remove_all(root);
+  EXPECT_EQ(found, expected);
 }
 
 TEST_P(StoreContract, DescribesAnObjectAlikeEveryWay) {
