@@ -1,11 +1,15 @@
 #include "duck/callbacks.h"
 
+#include <duckdb/planner/operator/logical_get.hpp>
+
 #include "core/activity.h"
 #include "duck/dictionary_results.h"
 #include "duck/errors.h"
 #include "duck/kernel_writer.h"
 #include "duck/types.h"
 #include "plan/expr_origin.h"
+#include "plan/split_source.h"
+#include "plan/unbounded_kernel.h"
 #include "plan/user_kernel.h"
 
 // The pinned constant stays the first argument of both functions. DuckDB copies a plan by binding
@@ -85,8 +89,9 @@ void RunKernel(duckdb::DataChunk& args, duckdb::ExpressionState& state, duckdb::
 
 duckdb::unique_ptr<duckdb::FunctionLocalState> StartKernel(
     duckdb::ExpressionState& /*state*/, const duckdb::BoundFunctionExpression& call,
-    duckdb::FunctionData* /*data*/) {
-  return duckdb::make_uniq<DictionaryResults>(call);
+    duckdb::FunctionData* data) {
+  const Kernel& kernel = *PinnedData<TypedKernel>::Of(*data).call.kernel;
+  return duckdb::make_uniq<DictionaryResults>(call, kernel.target<UnboundedKernel>() != nullptr);
 }
 
 duckdb::ScalarFunction KernelFunction(const char* name, duckdb::FunctionStability stability) {
@@ -200,6 +205,7 @@ class BatchChunks final : public ChunkSource {
   BatchChunks(std::shared_ptr<const BatchSource> source, std::vector<DataType> types)
       : source_(std::move(source)), types_(std::move(types)) {}
 
+  const BatchSource& source() const { return *source_; }
   std::string Describe() const override { return source_->Describe(); }
   const std::vector<DataType>& types() const override { return types_; }
   std::optional<int64_t> EstimateRows() const override { return source_->EstimateRows(); }
@@ -277,6 +283,16 @@ ParsedTable ChunkSource::Lower(Lowering& lowering, const std::vector<Column>& ou
 std::shared_ptr<const ChunkSource> ReadBatches(std::shared_ptr<const BatchSource> source,
                                                const std::vector<Column>& output) {
   return std::make_shared<BatchChunks>(std::move(source), TypesOf(output));
+}
+
+void ReadFilesWhole(duckdb::LogicalGet& scan) {
+  if (scan.function.name != kScanFunction) return;
+  const auto* chunks =
+      dynamic_cast<const BatchChunks*>(&PinnedData<ChunkSource>::Of(*scan.bind_data));
+  const auto* split = chunks ? dynamic_cast<const SplitSource*>(&chunks->source()) : nullptr;
+  if (split == nullptr) return;
+  scan.bind_data = duckdb::make_uniq<PinnedData<ChunkSource>>(
+      std::make_shared<BatchChunks>(split->Unsplit(), chunks->types()));
 }
 
 duckdb::vector<LogicalType> ChunkTypes(const std::vector<DataType>& types) {

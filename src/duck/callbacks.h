@@ -35,6 +35,9 @@ class ChunkSource : public TableSource, public std::enable_shared_from_this<Chun
 std::shared_ptr<const ChunkSource> ReadBatches(std::shared_ptr<const BatchSource> source,
                                                const std::vector<Column>& output);
 
+// If this scans a SplitSource, it then reads each file as one part.
+void ReadFilesWhole(duckdb::LogicalGet& scan);
+
 // `types` as DuckDB holds them, or one BOOLEAN if there are none.
 duckdb::vector<duckdb::LogicalType> ChunkTypes(const std::vector<DataType>& types);
 std::vector<DataType> TypesOf(const std::vector<Column>& columns);

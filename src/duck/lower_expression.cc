@@ -21,6 +21,20 @@ using duckdb::ExpressionType;
 using duckdb::make_uniq;
 using duckdb::WindowBoundary;
 
+// DuckDB's own lambda hashes its body twice, so the work doubles with each lambda inside another.
+class ParsedLambda final : public duckdb::LambdaExpression {
+ public:
+  using LambdaExpression::LambdaExpression;
+
+  duckdb::hash_t Hash() const override { return expr->Hash(); }
+  ParsedExpr Copy() const override {
+    auto copy = make_uniq<ParsedLambda>(lhs->Copy(), expr->Copy());
+    copy->syntax_type = syntax_type;
+    copy->CopyProperties(*this);
+    return copy;
+  }
+};
+
 ExpressionType ComparisonType(CompareOp op) {
   switch (op) {
     case CompareOp::kEqual: return ExpressionType::COMPARE_EQUAL;
@@ -230,7 +244,7 @@ class ExpressionLowering {
   static ParsedExpr LambdaOver(const std::vector<Column>& parameters, ParsedExpr body) {
     duckdb::vector<std::string> names;
     for (const Column& parameter : parameters) names.push_back(ColumnName(parameter.id));
-    return make_uniq<duckdb::LambdaExpression>(std::move(names), std::move(body));
+    return make_uniq<ParsedLambda>(std::move(names), std::move(body));
   }
 
   ParsedExpr Lower(const BoundSubquery& subquery, const Expr& expr) {

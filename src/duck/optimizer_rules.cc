@@ -7,6 +7,7 @@
 #include <duckdb/optimizer/rule/join_dependent_filter.hpp>
 #include <duckdb/optimizer/rule/list.hpp>
 
+#include "duck/file_order.h"
 #include "duck/operator_fences.h"
 #include "duck/overflows.h"
 #include "duck/planner/filter_pushdown.h"
@@ -87,11 +88,12 @@ void StartPlan(duckdb::OptimizerExtensionInput& input, PlanNode& plan) {
 
 void FinishPlan(duckdb::OptimizerExtensionInput& /*input*/, PlanNode& plan) {
   FenceOperators(*plan);
+  KeepFileOrder(*plan);
 }
 
 void FinishOptimizedPlan(duckdb::OptimizerExtensionInput& input, PlanNode& plan) {
   PlanRuntimeFilters(input.context, *plan);
-  FenceOperators(*plan);
+  FinishPlan(input, plan);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "core/json.h"
 #include "exec/io/file_metadata.h"
 #include "files/text_parts.h"
+#include "plan/split_source.h"
 #include "storage/location.h"
 
 namespace lochan::engine::files {
@@ -191,12 +192,12 @@ class FileReader final : public BatchReader {
   int64_t row_index_ = 0;
 };
 
-class RecordSource final : public BatchSource {
+class RecordSource final : public SplitSource {
  public:
-  explicit RecordSource(RecordScan scan)
-      : scan_(std::make_shared<const RecordScan>(std::move(scan))) {
+  RecordSource(std::shared_ptr<const RecordScan> scan, bool splits) : scan_(std::move(scan)) {
     for (size_t file = 0; file < scan_->files.size(); ++file) {
-      const size_t count = scan_->format->CountParts(scan_->files[file].object.location);
+      const size_t count =
+          splits ? scan_->format->CountParts(scan_->files[file].object.location) : 1;
       const auto opener = count > 1 ? std::make_shared<SharedByParts<PartOpener>>() : nullptr;
       for (size_t index = 0; index < count; ++index) parts_.push_back({file, index, opener});
     }
@@ -209,6 +210,10 @@ class RecordSource final : public BatchSource {
 
   std::unique_ptr<BatchReader> Open(size_t part) const override {
     return std::make_unique<FileReader>(scan_, parts_[part]);
+  }
+
+  std::shared_ptr<const BatchSource> Unsplit() const override {
+    return std::make_shared<RecordSource>(scan_, /*splits=*/false);
   }
 
   std::optional<int64_t> EstimateRows() const override {
@@ -237,7 +242,9 @@ PlanPtr ScanRecords(RecordScan scan) {
   if (scan.rescued_column) output.push_back({*scan.rescued_column, DataType::String()});
   if (scan.with_metadata) output.push_back({"_metadata", PlainFileMetadataType()});
   if (scan.files.empty()) return Values(NewColumns(output), {});
-  return Scan(std::make_shared<RecordSource>(std::move(scan)), NewColumns(output));
+  auto shared = std::make_shared<const RecordScan>(std::move(scan));
+  return Scan(std::make_shared<RecordSource>(std::move(shared), /*splits=*/true),
+              NewColumns(output));
 }
 
 }  // namespace lochan::engine::files

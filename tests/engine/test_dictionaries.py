@@ -49,3 +49,28 @@ def test_the_rows_are_those_of_a_plain_column(words, query):
 def test_an_entry_that_a_row_has_still_fails(words):
     with pytest.raises(lochan.Error, match="CAST_INVALID_INPUT.*'bad'"):
         words.rows("SELECT sum(CAST(word AS INT)) FROM encoded")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum(size(sequence(1, n))) FROM t WHERE n < 100",
+        "SELECT sum(if(n < 100, size(array_repeat(0, n)), 0)) FROM t",
+        "SELECT sum(n) FROM t WHERE length(s) < 10 AND s RLIKE '^(a+)+$'",
+    ],
+)
+def test_an_entry_that_a_filter_removes_is_never_evaluated(lake, query):
+    """Each of the first 500 rows would take seconds."""
+    lake.run(
+        "CREATE TABLE t AS SELECT if(id < 500, 30000000 + id, id % 10 + 1)::INT AS n,"
+        " if(id < 500, repeat('a', 40) || id, 'aa') AS s FROM range(50500)"
+    )
+    assert lake.value(query) == 275_000
+
+
+def test_entries_that_rows_have_only_later_get_their_own_results(lake):
+    lake.run("CREATE TABLE t AS SELECT id, 'entry number ' || (id DIV 300) AS s FROM range(60000)")
+    query = "SELECT initcap(reverse(s)), split(s, ' ')[2], count(*) FROM t WHERE id % 3 = 0"
+    assert sorted(lake.rows(query + " GROUP BY ALL")) == sorted(
+        (f"{str(n)[::-1]} Rebmun Yrtne", str(n), 100) for n in range(200)
+    )

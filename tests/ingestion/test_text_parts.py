@@ -252,3 +252,15 @@ def test_a_row_knows_its_index_in_a_large_file(lake, read):
     assert read(f"SELECT count_if(n = _metadata.row_index) FROM read_files('{path}')", 500) == [
         (3000,)
     ]
+
+
+@pytest.mark.parametrize("rules", ["false", "true"])
+def test_aggregates_and_windows_meet_the_rows_in_the_order_of_the_file(lake, read, rules):
+    numbers = list(range(60_000))
+    path = lake.file("a.json", "".join(f'{{"n":{n}}}\n' for n in numbers))
+    rows = f"read_files('{path}', useSparkRules => {rules})"
+    ends = f"SELECT first(n), last(n) FROM {rows} GROUP BY n % 7 ORDER BY 1"
+    assert read(ends, 5000) == [(n, numbers[n::7][-1]) for n in range(7)]
+    assert read(f"SELECT collect_list(n) FROM {rows} WHERE n % 2 = 0", 5000) == [(numbers[::2],)]
+    numbered = f"SELECT n, row_number() OVER (ORDER BY 1) AS place FROM {rows}"
+    assert read(f"SELECT count_if(place <> n + 1) FROM ({numbered})", 5000) == [(0,)]

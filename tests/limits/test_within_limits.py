@@ -61,6 +61,14 @@ def test_arrays_sixty_deep_are_read_back(lake):
     lake.run("DROP TABLE t PURGE")  # Arrow, and so delta-rs, cannot check so deep a table.
 
 
+def test_arrays_forty_deep_are_converted_as_they_are_stored(lake):
+    text = "[" * 40 + "1" + "]" * 40
+    narrow, wide = ("ARRAY<" * 40 + item + ">" * 40 for item in ("INT", "BIGINT"))
+    lake.run(f"CREATE TABLE t (x {wide})", f"INSERT INTO t SELECT from_json('{text}', '{narrow}')")
+    assert lake.value("SELECT to_json(x) FROM t") == text
+    lake.run("DROP TABLE t PURGE")
+
+
 def test_large_values_load_in_little_memory(lake):
     draw = random.Random(3)
     lines = (f"{n},{draw.randbytes(40_000).hex()}\n" for n in range(1200))

@@ -5,6 +5,7 @@
 #include "functions/text/regex.h"
 #include "functions/text/utf8.h"
 #include "plan/expr_builders.h"
+#include "plan/unbounded_kernel.h"
 
 namespace lochan::engine {
 namespace {
@@ -37,10 +38,11 @@ class Searches {
 // A kernel over a text, the pattern and `Rest`, from a function of a search and `Rest`.
 template <typename... Rest>
 Kernel Searching(const ExprPtr& pattern, auto function) {
-  return Scalar([function, searches = Searches(pattern)](
-                    std::string_view text, std::string_view source, Rest... rest) mutable {
-    return searches.Run(text, source, [&](auto& regex) { return function(regex, rest...); });
-  });
+  return UnboundedKernel{
+      Scalar([function, searches = Searches(pattern)](
+                 std::string_view text, std::string_view source, Rest... rest) mutable {
+        return searches.Run(text, source, [&](auto& regex) { return function(regex, rest...); });
+      })};
 }
 
 // The text that a constant pattern stands for, if it has no operators.
@@ -152,15 +154,15 @@ constexpr auto kReplace = [](auto& regex, std::string_view replacement) {
 };
 
 Kernel ReplacingFrom() {
-  return Scalar([patterns = LastCompiled<Regex>()](std::string_view text, std::string_view pattern,
-                                                   std::string_view replacement,
-                                                   int64_t position) mutable {
-    Regex& regex = patterns.Get(pattern);
-    regex.Start(text);
-    if (position > regex.length()) return std::string(text);
-    regex.SkipTo(position - 1);
-    return kReplace(regex, replacement);
-  });
+  return UnboundedKernel{Scalar(
+      [patterns = LastCompiled<Regex>()](std::string_view text, std::string_view pattern,
+                                         std::string_view replacement, int64_t position) mutable {
+        Regex& regex = patterns.Get(pattern);
+        regex.Start(text);
+        if (position > regex.length()) return std::string(text);
+        regex.SkipTo(position - 1);
+        return kReplace(regex, replacement);
+      })};
 }
 
 ExprPtr ResolveReplace(const FunctionCall& call) {
@@ -214,11 +216,12 @@ Kernel Splitting(const ExprPtr& pattern) {
       return SplitAtText(text, *plain, limit);
     });
   }
-  return Scalar([searches = Searches(pattern)](std::string_view text, std::string_view source,
-                                               int64_t limit) mutable {
+  return UnboundedKernel{Scalar([searches = Searches(pattern)](std::string_view text,
+                                                               std::string_view source,
+                                                               int64_t limit) mutable {
     if (source.empty()) return SplitAtText(text, "", limit);
     return searches.Run(text, source, [&](auto& regex) { return SplitAtMatches(regex, limit); });
-  });
+  })};
 }
 
 ExprPtr ResolveSplit(const FunctionCall& call) {
