@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/floating.h"
 #include "core/text.h"
+#include "files/cancel_point.h"
 #include "values/formats/number_text.h"
 
 namespace lochan::engine::files {
@@ -192,7 +193,8 @@ bool CsvFile::SettleEscape(std::string_view text) {
     size_t faults = 0;
     bool is_unlikely = escape == '\\' && origin_ == CsvOrigin::kCommandLine;
     try {
-      for (CsvFile trial(settings_, input_.location(), request_, escape);;) {
+      CancelPoint cancel(settings_.context);
+      for (CsvFile trial(settings_, input_.location(), request_, escape);; cancel.Pass()) {
         if (trial.ReadSimpleRow()) continue;
         if (!trial.ReadRecord()) break;
         // An open quote hides the faults of all the rows after it.
@@ -306,7 +308,9 @@ bool CsvFile::HoldsSums(char decimal_mark) const {
   std::vector<long double> sums(width());
   std::vector<long double> sizes(width());
   size_t rows = 0;
-  for (CsvFile all(settings_, input_.location(), request_, known_.escape); all.ReadRecord();) {
+  CancelPoint cancel(settings_.context);
+  for (CsvFile all(settings_, input_.location(), request_, known_.escape); all.ReadRecord();
+       cancel.Pass()) {
     rows += all.splitter_.IsBare() ? 0 : 1;
     for (size_t i = 0; i < std::min(width(), all.width()); ++i) {
       const double number = ReadNumber(all.fields()[i], decimal_mark).value_or(0);

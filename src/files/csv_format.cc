@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "exec/engine.h"
+#include "files/cancel_point.h"
 #include "files/column_profile.h"
 #include "files/csv_parts.h"
 #include "files/fast_values.h"
@@ -254,7 +255,8 @@ class CsvReader final : public RecordReader {
     if (shown_->has_read_ahead) return;
     RecordRequest quiet = request_;
     quiet.tolerance.report = nullptr;
-    for (CsvFile ahead(settings_, location_, quiet); ahead.Next();) {
+    CancelPoint cancel(settings_.context);
+    for (CsvFile ahead(settings_, location_, quiet); ahead.Next(); cancel.Pass()) {
       for (size_t i = 0; i < targets_.size(); ++i) {
         if (targets_[i] && request_.schema[*targets_[i]].type.IsNumeric())
           Show(shown_->by_column[i], MarkOf(ahead.TextOf(i).value_or("")));
@@ -380,7 +382,9 @@ class CsvFiles final : public RecordFormat {
     const char notation = NotationOf(file, settings_, /*is_declared=*/false);
     const bool is_fast = settings_.context.uses_fast_paths && !settings_.patterns.date &&
                          !settings_.patterns.timestamp;
+    CancelPoint cancel(settings_.context);
     for (YieldPoint pause; infers_types_ && file.Next(); pause.Pass()) {
+      cancel.Pass();
       const std::span<const std::string_view> texts = file.raw_texts();
       for (size_t i = 0; auto& [name, profile] : columns) {
         const size_t index = i++;

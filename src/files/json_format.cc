@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "exec/engine.h"
+#include "files/cancel_point.h"
 #include "files/fast_json.h"
 #include "files/json_columns.h"
 #include "files/json_profile.h"
@@ -297,7 +298,9 @@ class JsonFiles final : public RecordFormat {
   Findings Inspect(JsonRecords records) const {
     JsonProfile profile(inference_, settings_.uses_fast_paths, &settings_.text);
     YieldPoint pause;
+    CancelPoint cancel(context_);
     for (const JsonNode* object = nullptr; records.NextObject(object); pause.Pass()) {
+      cancel.Pass();
       if (object != nullptr) profile.Add(*object);
     }
     return {profile.Type(), profile.LongNumbers()};

@@ -16,18 +16,21 @@ namespace {
 
 // A batch of large values ends early, since the memory limit cannot spill one.
 constexpr size_t kMostBatchBytes = size_t{4} << 20;
+constexpr size_t kItemBytes = 16;
 
-size_t TextBytes(const Value& value, const DataType& type) {
+size_t ValueBytes(const Value& value, const DataType& type) {
   if (value.is_null()) return 0;
   if (type.Is(TypeKind::kString) || type.Is(TypeKind::kBinary)) return value.AsString().size();
   if (type.Is(TypeKind::kVariant)) return value.AsList()[0].AsString().size();
   if (!type.IsNested()) return 0;
-  size_t bytes = 0;
+  // An array of numbers, such as an embedding, is large without any text.
+  size_t bytes = type.Is(TypeKind::kStruct) ? 0 : value.AsList().size() * kItemBytes;
   for (size_t i = 0; const Value& item : value.AsList()) {
     if (type.Is(TypeKind::kMap)) {
-      bytes += TextBytes(item.AsList()[0], type.key()) + TextBytes(item.AsList()[1], type.value());
+      bytes +=
+          ValueBytes(item.AsList()[0], type.key()) + ValueBytes(item.AsList()[1], type.value());
     } else {
-      bytes += TextBytes(item, type.Is(TypeKind::kArray) ? type.element() : type.fields()[i].type);
+      bytes += ValueBytes(item, type.Is(TypeKind::kArray) ? type.element() : type.fields()[i].type);
     }
     ++i;
   }
@@ -142,7 +145,7 @@ class FileReader final : public BatchReader {
                                      QuoteJson(record), QuoteJson(problem)));
   }
 
-  // Gives the bytes of text that it has written.
+  // Gives the bytes of text and of items that it has written.
   [[gnu::always_inline]] size_t WriteData(const ScalarCell& cell, size_t column, size_t row,
                                           ColumnWriter& writer) const {
     switch (cell.kind) {
@@ -159,7 +162,7 @@ class FileReader final : public BatchReader {
       case ScalarCell::Kind::kValue: break;
     }
     writer.SetValue(row, record_.values[column]);
-    return TextBytes(record_.values[column], scan_->request.schema[column].type);
+    return ValueBytes(record_.values[column], scan_->request.schema[column].type);
   }
 
   void WriteOther(size_t column, size_t row, ColumnWriter& writer) {

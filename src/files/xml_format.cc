@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "exec/engine.h"
+#include "files/cancel_point.h"
 #include "files/spark/line_input.h"
 #include "values/xml/xml_shape.h"
 #include "values/xml/xml_values.h"
@@ -188,8 +189,10 @@ class XmlFiles final : public RecordFormat {
     context_.engine->pool()->ForEach(shapes.size(), [&](size_t file) {
       XmlRecords records(settings_, context_.locations[file]);
       YieldPoint pause;
+      CancelPoint cancel(context_);
       while (const std::optional<XmlRecord> record = records.Next()) {
         pause.Pass();
+        cancel.Pass();
         shapes[file].AddRecord(record->element, settings_.rules);
       }
       if (!records.fault()) return;

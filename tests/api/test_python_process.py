@@ -1,12 +1,14 @@
 """Lochan among the other things in a Python process: libraries, signals, threads, forks, memory."""
 
 import contextlib
+import gzip
 import os
 import signal
 import subprocess
 import sys
 import textwrap
 import threading
+import time
 
 import pyarrow
 import pytest
@@ -58,13 +60,13 @@ def test_one_process_with_other_engines(lake, imports):
 
 
 @contextlib.contextmanager
-def signal_once_busy(con, number=signal.SIGINT):
+def signal_once_busy(con, number=signal.SIGINT, is_busy=lambda: False):
     """The other thread can see the statement's progress only if that has released the GIL."""
     ended = threading.Event()
 
     def watch():
         while not ended.wait(0.01):
-            if con.progress().rows_read > 10000:
+            if con.progress().rows_read > 10000 or is_busy():
                 return os.kill(os.getpid(), number)
 
     # A process that was started in the background ignores SIGINT.
@@ -106,6 +108,22 @@ def test_ctrl_c_cancels_and_leaves_the_table_whole(lake, work, monkeypatch):
         work(lake.con)
     assert (lake.rows("SELECT * FROM t"), lake.con.table("t").version()) == ([(1,)], 0)
     assert len(list(lake.path("t").glob("*.parquet"))) == 1
+
+
+@pytest.mark.parametrize("rules", ["false", "true"])
+@pytest.mark.parametrize(
+    "form, line", [("csv", b"1,2\n"), ("csv", b'1,"\\\\"\n'), ("json", b'{"a":1}\n')]
+)
+def test_ctrl_c_cancels_the_inference_of_a_file_that_is_read_whole(lake, form, line, rules):
+    path = lake.file(f"a.{form}.gz", gzip.compress(line * 2_000_000) * 2000)
+    options = f"format => '{form}', inferSchema => true, useSparkRules => {rules}"
+    con, start = lake.con, time.process_time()
+    with (
+        pytest.raises(KeyboardInterrupt),
+        signal_once_busy(con, is_busy=lambda: time.process_time() > start + 0.1),
+    ):
+        con.sql(f"SELECT count(*) FROM read_files('{path}', {options})")
+    assert lake.value("SELECT 1") == 1
 
 
 def test_ctrl_c_in_the_producer_of_a_reader(lake):

@@ -76,3 +76,14 @@ def test_large_values_load_in_little_memory(lake):
     load = f"CREATE TABLE t AS SELECT * FROM read_files('{path}')"
     lake.cli("--memory-limit", "256MB", "-c", load)
     assert lake.rows("SELECT count(*), sum(length(body)) FROM t") == [(1200, 96_000_000)]
+
+
+def test_long_arrays_of_numbers_load_in_little_memory(lake):
+    numbers = ",".join("7" * 3000)
+    path = lake.file("a.json", "".join(f'{{"n":{n},"v":[{numbers}]}}\n' for n in range(2000)))
+    load = f"CREATE TABLE t AS SELECT * FROM read_files('{path}')"
+    lake.cli("--memory-limit", "128MB", "--threads", "1", "-c", load)
+    assert lake.rows("SELECT count(*), sum(size(v)), sum(v[2999]) FROM t") == [
+        (2000, 6_000_000, 14_000)
+    ]
+    lake.run("DROP TABLE t PURGE")  # Checking it with other readers would take many seconds.

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "exec/engine.h"
+#include "files/cancel_point.h"
 #include "files/fast_csv.h"
 #include "files/spark/csv_values.h"
 #include "files/spark/formats.h"
@@ -373,7 +374,9 @@ class SparkCsvFiles final : public RecordFormat {
     for (const DataType& type : types) parsers.push_back(settings_.FastParserFor(type));
     if (settings_.has_header && settings_.is_multi_line) file.Next();
     ScalarCell cell;
+    CancelPoint cancel(context_);
     for (YieldPoint pause; file.Next(); pause.Pass()) {
+      cancel.Pass();
       // By lines, Spark knows a header by its text, and not by its place.
       if (settings_.has_header && !settings_.is_multi_line && file.text() == header) continue;
       for (size_t i = 0; i < std::min(types.size(), file.tokens().size()); ++i) {

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "exec/engine.h"
+#include "files/cancel_point.h"
 #include "files/fast_json.h"
 #include "files/json_columns.h"
 #include "files/json_profile.h"
@@ -252,7 +253,9 @@ class SparkJsonFiles final : public RecordFormat {
   DataType Inspect(JsonDocuments documents, ParseMode mode) const {
     const DataType corrupt = DataType::Struct({{settings_.corrupt.name(), DataType::String()}});
     JsonProfile profile(inference_, settings_.lines.uses_fast_paths);
+    CancelPoint cancel(context_);
     for (YieldPoint pause; documents.Next(); pause.Pass()) {
+      cancel.Pass();
       const JsonNode* root = documents.root();
       if (root != nullptr && root->Is(Kind::kObject)) {
         profile.Add(*root);
