@@ -208,14 +208,20 @@ void CheckSameTable(const Snapshot& base, int64_t checked_version, const Snapsho
 
 // A checkpoint lists every file, and a stream adds one with each batch. At a fixed interval the
 // work for each batch would grow with the table, so a stream's commits, which have txn actions,
-// space their checkpoints out as the log grows. A reader of a bucket pays more for each commit that
-// it must replay.
+// space their checkpoints out as the log grows. So do other small appends, though less. A reader of
+// a bucket pays more for each commit that it must replay.
 int64_t CheckpointInterval(const Snapshot& snapshot, const Actions& commit) {
   constexpr int64_t kVersionsPerInterval = 16;
+  constexpr size_t kMostFilesOfSmallAppend = 16;
   const TableProperties properties(snapshot.metadata());
   int64_t interval = properties.checkpoint_interval();
-  if (commit.app_versions.empty() || properties.Text("delta.checkpointInterval")) return interval;
-  const int64_t longest = storage::SchemeOf(snapshot.root()).empty() ? 640 : 80;
+  const bool is_stream = !commit.app_versions.empty();
+  const bool is_small_append = !commit.adds.empty() &&
+                               commit.adds.size() <= kMostFilesOfSmallAppend &&
+                               commit.removes.empty();
+  if (!(is_stream || is_small_append) || properties.Text("delta.checkpointInterval"))
+    return interval;
+  const int64_t longest = is_stream && storage::SchemeOf(snapshot.root()).empty() ? 640 : 80;
   while (interval < longest && interval * kVersionsPerInterval <= snapshot.version()) interval *= 2;
   return interval;
 }

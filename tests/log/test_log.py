@@ -95,3 +95,14 @@ def test_processes_share_a_table(lake):
     assert [writer.wait() for writer in writers] == [0] * 4
     totals = lake.rows("SELECT id, sum(n) FROM t GROUP BY id ORDER BY id")
     assert totals == [(0, 8), (1, 4), (2, 0), (9, 4)]
+
+
+@pytest.mark.parametrize(
+    ("properties", "last"),
+    [("", [150, 160, 180]), ("TBLPROPERTIES (delta.checkpointInterval = 10)", [160, 170, 180])],
+)
+def test_small_appends_space_out_checkpoints_unless_the_interval_is_set(lake, properties, last):
+    lake.run(f"CREATE TABLE t (id INT) {properties}")
+    lake.run(*[f"INSERT INTO t VALUES ({n})" for n in range(189)], "DELETE FROM t WHERE id = 0")
+    checkpoints = sorted(lake.path("t").glob("_delta_log/*.checkpoint.parquet"))
+    assert [int(file.name[:20]) for file in checkpoints[-4:]] == [*last, 190]
