@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "core/io_threads.h"
 #include "log/action_json.h"
 #include "log/checkpoint.h"
 #include "log/features.h"
@@ -94,14 +95,69 @@ ActionsPtr ReadCommitInfo(storage::ObjectStore& store, const storage::ObjectInfo
   return ReadJsonActions(store, commit.location);
 }
 
+// The files of a segment other than its checkpoint. In a bucket they are all requested at once, so
+// that they arrive with the checkpoint. A fault is thrown only to the caller that needs the file.
+class SegmentFiles {
+ public:
+  // The arguments must outlive this.
+  SegmentFiles(const DeltaLog& log, const LogSegment& segment)
+      : is_in_bucket_(!storage::SchemeOf(log.root()).empty()),
+        read_spans_(Start([this, &log, &segment] { ReadSpans(log, segment, spans_); })),
+        read_last_commit_(Start([this, &log, &segment] {
+          if (!IsLastCommitApart(segment)) return;
+          last_commit_ = ReadCommitInfo(*log.context().store, *segment.last_commit());
+        })),
+        read_checksum_(Start([this, &log, &segment] {
+          if (segment.last_commit() == nullptr) return;
+          checksum_ =
+              ReadVersionChecksum(*log.context().store, log.log_directory(), segment.version());
+        })) {}
+
+  // Each may be called once.
+  std::vector<ActionsPtr> TakeSpans() {
+    read_spans_.Finish();
+    return std::move(spans_);
+  }
+  // Null if the spans end with it.
+  ActionsPtr TakeLastCommit() {
+    read_last_commit_.Finish();
+    return std::move(last_commit_);
+  }
+  std::string TakeChecksum() {
+    read_checksum_.Finish();
+    return std::move(checksum_);
+  }
+
+ private:
+  static bool IsLastCommitApart(const LogSegment& segment) {
+    const storage::ObjectInfo* file = segment.last_commit();
+    return file != nullptr &&
+           (segment.spans().empty() || segment.spans().back().location != file->location);
+  }
+
+  // A local file is read when it is needed.
+  BackgroundTask Start(std::function<void()> work) const {
+    if (is_in_bucket_) return StartIo(std::move(work));
+    return {std::move(work), [](const std::function<void()>&) {}};
+  }
+
+  const bool is_in_bucket_;
+  std::vector<ActionsPtr> spans_;
+  ActionsPtr last_commit_;
+  std::string checksum_;
+  // Last, so that they end before what they fill is destroyed.
+  BackgroundTask read_spans_;
+  BackgroundTask read_last_commit_;
+  BackgroundTask read_checksum_;
+};
+
 // `changes` holds the actions of the segment's checkpoint, if it has one. `start` is the snapshot
 // of its base otherwise.
-DeltaLog::Head Replay(const DeltaLog& log, const LogSegment& segment, const Snapshot& start,
-                      std::vector<ActionsPtr> changes = {}) {
-  storage::ObjectStore& store = *log.context().store;
+DeltaLog::Head Replay(const DeltaLog& log, const LogSegment& segment, SegmentFiles& files,
+                      const Snapshot& start, std::vector<ActionsPtr> changes = {}) {
   const int64_t version = segment.version();
   const std::vector<LogSegment::Span>& spans = segment.spans();
-  ReadSpans(log, segment, changes);
+  std::ranges::move(files.TakeSpans(), std::back_inserter(changes));
   storage::ObjectInfo anchor;
   if (segment.checkpoint()) anchor = segment.checkpoint()->parts[0];
   if (start.version() < 0) {
@@ -110,8 +166,8 @@ DeltaLog::Head Replay(const DeltaLog& log, const LogSegment& segment, const Snap
   ActionsPtr last_commit;
   if (const storage::ObjectInfo* file = segment.last_commit()) {
     anchor = *file;
-    const bool was_read = !spans.empty() && spans.back().location == anchor.location;
-    last_commit = was_read ? changes.back() : ReadCommitInfo(store, anchor);
+    last_commit = files.TakeLastCommit();
+    if (!last_commit) last_commit = changes.back();
   }
   auto snapshot = std::make_shared<const Snapshot>(start, changes, version, anchor.modified_millis);
   CheckReadable(snapshot->protocol(), snapshot->metadata(), log.root());
@@ -119,7 +175,10 @@ DeltaLog::Head Replay(const DeltaLog& log, const LogSegment& segment, const Snap
     snapshot = std::make_shared<const Snapshot>(*snapshot, std::vector<ActionsPtr>(), version,
                                                 InCommitTimestamp(*last_commit, anchor.location));
   }
-  if (last_commit) VerifyVersionChecksum(store, log.log_directory(), *snapshot, *last_commit);
+  if (last_commit) {
+    VerifyVersionChecksum([&] { return files.TakeChecksum(); }, log.log_directory(), *snapshot,
+                          *last_commit);
+  }
   return {std::move(snapshot), std::move(anchor), version};
 }
 
@@ -142,6 +201,7 @@ DeltaLog::Head LoadVersion(const DeltaLog& log, const LogListing& listing, int64
     if (checkpoint.version > version) continue;
     const std::optional<LogSegment> segment = find_segment(&checkpoint);
     if (!segment) break;
+    SegmentFiles files(log, *segment);
     ActionsPtr actions;
     try {
       actions = ReadCheckpoint(log.context(), log.log_directory(), checkpoint);
@@ -150,7 +210,7 @@ DeltaLog::Head LoadVersion(const DeltaLog& log, const LogListing& listing, int64
       continue;
     }
     try {
-      return Replay(log, *segment, empty, {actions});
+      return Replay(log, *segment, files, empty, {actions});
     } catch (const Error& error) {
       // A checkpoint can be readable and yet lack actions.
       if (!error.Is("DELTA_STATE_RECOVER_ERROR") && !error.Is("DELTA_TXN_LOG_FAILED_INTEGRITY"))
@@ -163,13 +223,15 @@ DeltaLog::Head LoadVersion(const DeltaLog& log, const LogListing& listing, int64
   const std::optional<LogSegment> segment = find_segment(nullptr);
   // Where a checkpoint could not be read, the gap would not have mattered but for that.
   if (!segment) std::rethrow_exception(unreadable ? unreadable : gap);
-  return Replay(log, *segment, empty);
+  SegmentFiles files(log, *segment);
+  return Replay(log, *segment, files, empty);
 }
 
 DeltaLog::Head AdvanceTo(const DeltaLog& log, const DeltaLog::Head& start,
                          const LogListing& listing, int64_t version) {
-  DeltaLog::Head head =
-      Replay(log, LogSegment::After(listing, start.snapshot->version(), version), *start.snapshot);
+  const LogSegment segment = LogSegment::After(listing, start.snapshot->version(), version);
+  SegmentFiles files(log, segment);
+  DeltaLog::Head head = Replay(log, segment, files, *start.snapshot);
   head.loaded_version = start.loaded_version;
   return head;
 }

@@ -41,12 +41,18 @@ void WriteVersionChecksum(storage::ObjectStore& store, const std::string& log_di
                 summary.Dump() + "\n");
 }
 
-void VerifyVersionChecksum(storage::ObjectStore& store, const std::string& log_directory,
-                           const Snapshot& snapshot, const Actions& commit) {
+std::string ReadVersionChecksum(storage::ObjectStore& store, const std::string& log_directory,
+                                int64_t version) {
+  return store.ReadIfExists(VersionedLocation(log_directory, version, ".crc")).value_or("");
+}
+
+void VerifyVersionChecksum(const std::function<std::string()>& read,
+                           const std::string& log_directory, const Snapshot& snapshot,
+                           const Actions& commit) {
   const std::optional<std::string> txn_id = commit.commit_info["txnId"].AsString();
   if (!txn_id) return;
   const std::string location = VersionedLocation(log_directory, snapshot.version(), ".crc");
-  const Json summary = Json::Parse(store.ReadIfExists(location).value_or("")).value_or(Json());
+  const Json summary = Json::Parse(read()).value_or(Json());
   const std::optional<int64_t> count = summary["numFiles"].AsInt();
   const std::optional<int64_t> bytes = summary["tableSizeBytes"].AsInt();
   if (summary["txnId"].AsString() != txn_id || !count || !bytes) return;

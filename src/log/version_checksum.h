@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "log/snapshot.h"
@@ -11,9 +12,15 @@ namespace lochan::log {
 void WriteVersionChecksum(storage::ObjectStore& store, const std::string& log_directory,
                           const Snapshot& snapshot, const Actions& commit);
 
+// Empty if there is none.
+std::string ReadVersionChecksum(storage::ObjectStore& store, const std::string& log_directory,
+                                int64_t version);
+
 // Throws DELTA_TXN_LOG_FAILED_INTEGRITY if the summary that was written for `commit`, the
 // snapshot's last, disagrees with it. Only this reveals a log file that was cut between two lines.
-void VerifyVersionChecksum(storage::ObjectStore& store, const std::string& log_directory,
-                           const Snapshot& snapshot, const Actions& commit);
+// `read` gives the summary, and is called only if the commit can be told from another by its id.
+void VerifyVersionChecksum(const std::function<std::string()>& read,
+                           const std::string& log_directory, const Snapshot& snapshot,
+                           const Actions& commit);
 
 }  // namespace lochan::log

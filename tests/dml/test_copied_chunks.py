@@ -192,6 +192,29 @@ def test_chunks_of_an_older_schema_are_encoded_anew(lake):
     assert_rows(lake, f"SELECT string(NULL) AS extra, * FROM ({expected})")
 
 
+@pytest.mark.parametrize("version", ["1.0.0", "2.12.0"])
+def test_plain_integers_of_a_narrow_range_are_packed_once(lake, version):
+    ids = range(-35_000, 35_000)
+    wide = [(i * 0x9E3779B97F4A7C15) % 2**64 - 2**63 for i in ids]
+    rows = pyarrow.table({"id": ids, "wide": wide, "n": [0] * len(ids)})
+    plain = deltalake.WriterProperties(
+        compression="SNAPPY",
+        default_column_properties=deltalake.ColumnProperties(dictionary_enabled=False),
+    )
+    deltalake.write_deltalake(lake.root / "t", rows, writer_properties=plain)
+    lake.run(
+        f"CREATE TABLE t LOCATION '{lake.root / 't'}'",
+        f"ALTER TABLE t SET TBLPROPERTIES ({SMALL_TARGET},"
+        f" 'delta.parquet.format.version' = '{version}')",
+    )
+    packs, update = version != "1.0.0", "UPDATE t SET n = n + 1 WHERE id = 0"
+    assert set(copied_by(lake, update)) == ({"wide"} if packs else {"id", "wide"})
+    assert (len(chunks_of(lake)["id"][0]) < len(ids) / 10) == packs
+    assert set(copied_by(lake, update)) == {"id", "wide"}
+    expected = [(i, w, 2 * (i == 0)) for i, w in zip(ids, wide, strict=True)]
+    assert lake.rows("SELECT * FROM t ORDER BY id") == expected
+
+
 def test_another_codec_is_not_copied(lake):
     adopt(lake, sample())
     lake.run("SET spark.sql.parquet.compression.codec = zstd")

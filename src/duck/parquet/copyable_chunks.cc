@@ -1,5 +1,6 @@
 #include "duck/parquet/copyable_chunks.h"
 
+#include <bit>
 #include <map>
 
 #include "exec/io/legacy_calendar.h"
@@ -14,6 +15,11 @@ using duckdb_parquet::Type;
 
 // The log keeps 32 characters of a string's bounds, so a cut beyond this loses nothing.
 constexpr size_t kLongBoundBytes = 128;
+// Encoding costs several times what copying does, so it is for integers that use little of their
+// width, and whose codec has not made up for that.
+constexpr double kMostShareOfWidth = 1.0 / 3;
+constexpr double kMostShareOfStored = 2.0 / 3;
+constexpr int64_t kFewestBytesToShrink = 64 << 10;
 
 // Other writers leave NaN out of a chunk's bounds without a trace.
 bool OmitsBoundsOnNan(std::string_view writer) {
@@ -84,6 +90,31 @@ bool HasTightBounds(const duckdb_parquet::Statistics& stats) {
          !is_cut(stats.__isset.is_max_value_exact, stats.is_max_value_exact, stats.max_value);
 }
 
+bool IsAllPlain(const duckdb_parquet::ColumnMetaData& chunk) {
+  using duckdb_parquet::Encoding;
+  const auto is_plain_or_for_levels = [](Encoding::type encoding) {
+    return encoding == Encoding::PLAIN || encoding == Encoding::RLE ||
+           encoding == Encoding::BIT_PACKED;
+  };
+  return std::ranges::all_of(chunk.encodings, is_plain_or_for_levels);
+}
+
+// The bounds limit the bits that a difference between two of the values takes, with its sign.
+template <typename Unsigned>
+bool HasShortDifferences(const duckdb_parquet::ColumnMetaData& chunk) {
+  const duckdb_parquet::Statistics& stats = chunk.statistics;
+  if (stats.min_value.size() != sizeof(Unsigned) || stats.max_value.size() != sizeof(Unsigned)) {
+    return false;
+  }
+  const auto load = [](const std::string& bound) {
+    return duckdb::Load<Unsigned>(duckdb::const_data_ptr_cast(bound.data()));
+  };
+  const double bytes = (1 + std::bit_width(load(stats.max_value) - load(stats.min_value))) / 8.0;
+  const auto count = static_cast<double>(chunk.num_values) - static_cast<double>(stats.null_count);
+  return bytes <= kMostShareOfWidth * sizeof(Unsigned) &&
+         bytes * count <= kMostShareOfStored * static_cast<double>(chunk.total_compressed_size);
+}
+
 }  // namespace
 
 CopyableChunks::CopyableChunks(const ParquetFormat& format, const log::AddFile& file,
@@ -151,6 +182,16 @@ bool CopyableChunks::CanCopy(size_t row_group, size_t column) const {
       return false;
   }
   return true;
+}
+
+// Only plain integers can be judged unread.
+bool CopyableChunks::WouldShrink(size_t row_group, size_t column) const {
+  if (!format_.packs_deltas() || format_.extents()[column].element_count > 1) return false;
+  const duckdb_parquet::ColumnMetaData& chunk =
+      footer_.row_groups[row_group].columns[first_leaves_[column].value()].meta_data;
+  if (!IsAllPlain(chunk) || chunk.total_compressed_size < kFewestBytesToShrink) return false;
+  return (chunk.type == Type::INT32 && HasShortDifferences<uint32_t>(chunk)) ||
+         (chunk.type == Type::INT64 && HasShortDifferences<uint64_t>(chunk));
 }
 
 bool CopyableChunks::CanCopyChunk(const duckdb_parquet::ColumnChunk& chunk, size_t leaf) const {

@@ -19,6 +19,9 @@ class CopyableChunks {
 
   // `column` is a top-level column of the format.
   bool CanCopy(size_t row_group, size_t column) const;
+  // Whether the footer shows that encoding such a column anew would save much of its size. That is
+  // never so for the chunk that results.
+  bool WouldShrink(size_t row_group, size_t column) const;
   // Puts such a column's chunks in their places. `source` is the file.
   void Copy(size_t row_group, size_t column,
             const std::shared_ptr<const storage::ObjectReader>& source, EncodedRowGroup& to) const;

@@ -31,14 +31,28 @@ bool FitsInMemory(const EditContext& context, const duckdb_parquet::RowGroup& gr
          static_cast<double>(context.write.ShareOfMemory());
 }
 
+ByteRange RangeOf(const duckdb_parquet::RowGroup& group, int64_t file_size) {
+  ByteRange range{file_size, 0};
+  for (const auto& chunk : group.columns) {
+    const int64_t start = StartOf(chunk.meta_data);
+    const int64_t size = chunk.meta_data.total_compressed_size;
+    if (start <= 0 || start >= file_size || size <= 0) continue;
+    range = {std::min(range.start, start),
+             std::max(range.end, start + std::min(size, file_size - start))};
+  }
+  return range.start < range.end ? range : ByteRange();
+}
+
 }  // namespace
 
 std::unique_ptr<ParquetInput> EditContext::Open(const log::AddFile& file) const {
   activity.ThrowIfCanceled();
   const std::string location = snapshot->Locate(file.path);
   const bool by_id = log::MappingMode(snapshot->metadata()) == log::ColumnMappingMode::kId;
+  const auto path = bucket_paths.find(&file);
   try {
-    return std::make_unique<ParquetInput>(write.client, location, ColumnMatching{.by_id = by_id});
+    return std::make_unique<ParquetInput>(write.client, location, ColumnMatching{.by_id = by_id},
+                                          path == bucket_paths.end() ? "" : path->second);
   } catch (const Error& error) {
     if (error.error_class() != "PATH_NOT_FOUND") throw;
     Fail("FAILED_READ_FILE.FILE_NOT_EXIST",
@@ -54,7 +68,11 @@ std::vector<EditPart> PlanParts(const EditContext& context, EditedFile& source) 
                                             file.deletion_vector);
   const std::optional<int64_t> stated_rows = log::NumRecords(file);
   if (stated_rows && !IsWorthKeeping(context, *stated_rows, file.size)) {
-    return {{&source, std::nullopt, *stated_rows - source.dropped.size(), file.size}};
+    return {{&source,
+             std::nullopt,
+             *stated_rows - source.dropped.size(),
+             file.size,
+             {0, std::max<int64_t>(file.size, 0)}}};
   }
 
   const std::unique_ptr<ParquetInput> input = context.Open(file);
@@ -73,6 +91,7 @@ std::vector<EditPart> PlanParts(const EditContext& context, EditedFile& source) 
     for (const auto& chunk : group.columns) {
       part.bytes += std::clamp<int64_t>(chunk.meta_data.total_compressed_size, 0, INT32_MAX);
     }
+    part.range = RangeOf(group, input->info().size);
     if (part.live_rows < group.num_rows || !IsWorthKeeping(context, part.live_rows, part.bytes)) {
       continue;
     }
@@ -80,7 +99,8 @@ std::vector<EditPart> PlanParts(const EditContext& context, EditedFile& source) 
       const auto changes = [&](const StoredPatch& patch) {
         return patch.Changes(source.id, live, column);
       };
-      if (chunks.CanCopy(index, column) && std::ranges::none_of(context.patches, changes)) {
+      if (chunks.CanCopy(index, column) && !chunks.WouldShrink(index, column) &&
+          std::ranges::none_of(context.patches, changes)) {
         part.copied_columns.push_back(column);
       }
     }

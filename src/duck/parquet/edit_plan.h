@@ -3,6 +3,8 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/activity.h"
@@ -18,6 +20,8 @@ struct EditContext {
   log::SnapshotPtr snapshot;
   Activity& activity;
   std::deque<StoredPatch> patches = {};
+  // The StorePath of each file that is in a bucket.
+  std::unordered_map<const log::AddFile*, std::string> bucket_paths = {};
 
   std::unique_ptr<ParquetInput> Open(const log::AddFile& file) const;
 };
@@ -27,7 +31,8 @@ struct EditPart {
   const EditedFile* source = nullptr;
   std::optional<size_t> row_group = std::nullopt;
   int64_t live_rows = 0;
-  int64_t bytes = 0;  // As stored.
+  int64_t bytes = 0;     // As stored.
+  ByteRange range = {};  // Has all of its chunks, unless the file is damaged.
   // Of the format's columns, in order.
   std::vector<size_t> copied_columns = {};
 };

@@ -28,6 +28,7 @@ class EditedRows {
 
   const EditedFile& source() const { return source_; }
   const duckdb_parquet::FileMetaData& footer() const { return input_->footer(); }
+  std::shared_ptr<const storage::ObjectReader> file() const { return input_->file(); }
 
   void Read(const EditPart& part, const std::function<void(duckdb::DataChunk&)>& consume) {
     const size_t end = part.row_group ? *part.row_group + 1 : input_->row_group_count();
@@ -83,20 +84,19 @@ EncodedRowGroup Splice(const EditContext& context, const EditPart& part) {
   EncodedRowGroup group = encoder.Finish();
   group.rows = part.live_rows;
 
-  const log::AddFile& file = *part.source->file;
-  const CopyableChunks chunks(format, file, rows.footer());
-  const std::shared_ptr<const storage::ObjectReader> bytes =
-      context.write.job.store().Open(context.snapshot->Locate(file.path));
+  const CopyableChunks chunks(format, *part.source->file, rows.footer());
   for (const size_t column : part.copied_columns)
-    chunks.Copy(*part.row_group, column, bytes, group);
+    chunks.Copy(*part.row_group, column, rows.file(), group);
   return group;
 }
 
 }  // namespace
 
-void RunEditTask(const EditContext& context, const EditTask& task,
+void RunEditTask(const EditContext& context, const EditTask& task, EditPrefetcher& prefetcher,
                  const std::function<void(EncodedRowGroup)>& emit) {
-  if (!task[0].copied_columns.empty()) return emit(Splice(context, task[0]));
+  if (!task[0].copied_columns.empty()) {
+    return prefetcher.With(task[0], [&] { emit(Splice(context, task[0])); });
+  }
 
   const ParquetFormat& format = *context.write.format;
   size_t expected_rows = 0;
@@ -111,10 +111,12 @@ void RunEditTask(const EditContext& context, const EditTask& task,
   };
   std::optional<EditedRows> rows;
   for (const EditPart& part : task) {
-    if (!rows || &rows->source() != part.source) {
-      rows.emplace(context, *part.source, EncodedColumns(format, part));
-    }
-    rows->Read(part, append);
+    prefetcher.With(part, [&] {
+      if (!rows || &rows->source() != part.source) {
+        rows.emplace(context, *part.source, EncodedColumns(format, part));
+      }
+      rows->Read(part, append);
+    });
   }
   if (encoder) emit(encoder->Finish());
 }

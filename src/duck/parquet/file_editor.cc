@@ -5,6 +5,7 @@
 #include "core/mutex.h"
 #include "duck/errors.h"
 #include "duck/parquet/edit_task.h"
+#include "duck/parquet/io.h"
 #include "exec/io/void_fields.h"
 #include "storage/location.h"
 
@@ -25,14 +26,14 @@ class BatchOutput {
                                          first_file.partition_values),
              context.write.job.spec().target_file_size) {}
 
-  size_t task_count() const { return tasks_.size(); }
+  const std::vector<EditTask>& tasks() const { return tasks_; }
   void TakeFiles(std::vector<log::AddFile>& files) { run_.TakeFiles(files); }
 
   void Finish() { run_.Finish(); }
 
-  void Run(size_t task) {
+  void Run(size_t task, EditPrefetcher& prefetcher) {
     try {
-      RunEditTask(context_, tasks_[task], [&](EncodedRowGroup group) {
+      RunEditTask(context_, tasks_[task], prefetcher, [&](EncodedRowGroup group) {
         if (AwaitTurn(task)) run_.Write(std::move(group));
       });
       if (!AwaitTurn(task)) return;
@@ -73,9 +74,14 @@ std::deque<BatchOutput> PlanBatches(EditContext& context, FileEdits& edits) {
   for (auto& batch : edits.batches) {
     for (EditedFile& source : batch) sources.push_back(&source);
   }
+  for (const EditedFile* source : sources) {
+    const std::string location = context.snapshot->Locate(source->file->path);
+    if (storage::SchemeOf(location).empty()) continue;
+    context.bucket_paths.emplace(source->file.get(), StorePath(location));
+  }
   std::vector<std::vector<EditPart>> planned(sources.size());
   const auto plan = [&](size_t i) { planned[i] = PlanParts(context, *sources[i]); };
-  if (storage::SchemeOf(context.snapshot->root()).empty()) {
+  if (context.bucket_paths.empty()) {
     context.write.pool.ForEach(sources.size(), plan);
   } else {
     // In a bucket, nearly all of the time goes in waiting for footers.
@@ -98,26 +104,45 @@ std::deque<BatchOutput> PlanBatches(EditContext& context, FileEdits& edits) {
 
 // Threads take turns among a few batches, so that they seldom wait for one another and few files
 // are open. Those files are finished together, when the disk has had time for most of their bytes.
-void RunBatches(const EditContext& context, std::deque<BatchOutput>& outputs) {
-  size_t task_count = 0;
-  for (const BatchOutput& output : outputs) task_count += output.task_count();
-  Activity::Step step = context.activity.Begin("Rewriting files", static_cast<double>(task_count));
-  const size_t width = context.write.FileThreadCount();
-  for (size_t first = 0; first < outputs.size(); first += width) {
-    const size_t count = std::min(width, outputs.size() - first);
-    std::vector<std::pair<size_t, size_t>> order;
-    for (size_t batch = first; batch < first + count; ++batch) {
-      for (size_t task = 0; task < outputs[batch].task_count(); ++task) {
-        order.emplace_back(task, batch);
-      }
+struct Round {
+  std::vector<BatchOutput*> outputs;
+  std::vector<std::pair<size_t, size_t>> order;  // A task, and its index in `outputs`.
+};
+
+std::vector<Round> PlanRounds(std::deque<BatchOutput>& outputs, size_t width) {
+  std::vector<Round> rounds;
+  for (BatchOutput& output : outputs) {
+    if (rounds.empty() || rounds.back().outputs.size() == width) rounds.emplace_back();
+    Round& round = rounds.back();
+    for (size_t task = 0; task < output.tasks().size(); ++task) {
+      round.order.emplace_back(task, round.outputs.size());
     }
-    std::ranges::sort(order);
-    context.write.pool.ForEach(order.size(), [&](size_t i) {
-      const auto [task, batch] = order[i];
-      outputs[batch].Run(task);
+    round.outputs.push_back(&output);
+  }
+  for (Round& round : rounds) std::ranges::sort(round.order);
+  return rounds;
+}
+
+void RunBatches(const EditContext& context, std::deque<BatchOutput>& outputs) {
+  const std::vector<Round> rounds = PlanRounds(outputs, context.write.FileThreadCount());
+  size_t task_count = 0;
+  std::vector<const EditPart*> parts;
+  for (const Round& round : rounds) {
+    task_count += round.order.size();
+    for (const auto& [task, batch] : round.order) {
+      for (const EditPart& part : round.outputs[batch]->tasks()[task]) parts.push_back(&part);
+    }
+  }
+  EditPrefetcher prefetcher(context, parts);
+  Activity::Step step = context.activity.Begin("Rewriting files", static_cast<double>(task_count));
+  for (const Round& round : rounds) {
+    context.write.pool.ForEach(round.order.size(), [&](size_t i) {
+      const auto [task, batch] = round.order[i];
+      round.outputs[batch]->Run(task, prefetcher);
       step.Advance(1);
     });
-    ForEachIo(count, count, [&](size_t i) { outputs[first + i].Finish(); });
+    const size_t count = round.outputs.size();
+    ForEachIo(count, count, [&](size_t i) { round.outputs[i]->Finish(); });
   }
 }
 

@@ -90,6 +90,8 @@ class StoreFileSystem final : public duckdb::FileSystem {
       reader = std::make_shared<PrefetchingReader>(store_->Open(path.substr(0, path.rfind('#'))));
     }
     std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
+    // Another thread may have opened it meanwhile.
+    if (auto other = open_[path].lock()) return other;
     open_[path] = reader;
     return reader;
   }

@@ -51,12 +51,13 @@
 //   groups into tasks, and copyable_chunks says which chunks can be copied byte for byte. edit_task
 //   decodes the other chunks, drops rows or changes them (stored_patch), and encodes them again. So
 //   one row group can mix chunks that were copied, encoded here and encoded by DuckDB, which is why
-//   Lochan lays out the files itself.
+//   Lochan lays out the files itself. In a bucket, edit_prefetcher fetches ahead of the tasks.
 //
 // single_files has the work on one file that needs no query.
 namespace lochan::engine::duck {
 
-// The path by which DuckDB reads a location through the ObjectStore.
+// The path by which DuckDB reads a location through the ObjectStore. In a bucket each call gives a
+// new path, and the handles that are open on one path share their reader.
 std::string StorePath(const std::string& location);
 // What a handle on such a path reads. For a bucket it is a PrefetchingReader.
 std::shared_ptr<storage::ObjectReader> ReaderOf(duckdb::FileHandle& handle);

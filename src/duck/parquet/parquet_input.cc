@@ -67,9 +67,9 @@ void ForEachLeaf(const duckdb::ParquetColumnSchema& column, const duckdb::Column
 }  // namespace
 
 ParquetInput::ParquetInput(duckdb::ClientContext& context, std::string location,
-                           ColumnMatching matching)
+                           ColumnMatching matching, const std::string& store_path)
     : location_(std::move(location)) {
-  const duckdb::OpenFileInfo path(StorePath(location_));
+  const duckdb::OpenFileInfo path(store_path.empty() ? StorePath(location_) : store_path);
   duckdb::CachingFileSystem files = duckdb::CachingFileSystem::Get(context);
   // While this is open, the reader's handle on a file in a bucket costs no request.
   duckdb::unique_ptr<duckdb::CachingFileHandle> file;

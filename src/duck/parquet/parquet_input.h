@@ -42,10 +42,13 @@ struct ColumnMatching {
 // Errors name the file.
 class ParquetInput {
  public:
-  ParquetInput(duckdb::ClientContext& context, std::string location, ColumnMatching matching = {});
+  // `store_path` is a StorePath of the location, for sharing a reader that is open on it.
+  ParquetInput(duckdb::ClientContext& context, std::string location, ColumnMatching matching = {},
+               const std::string& store_path = {});
   ~ParquetInput();
 
   const storage::ObjectInfo& info() const { return file_->info(); }
+  std::shared_ptr<const storage::ObjectReader> file() const { return file_; }
   size_t row_group_count() const;
   // As ReadFooter gives it. Prepare may move the chunks of the chosen columns out of the file.
   const duckdb_parquet::FileMetaData& footer() const;

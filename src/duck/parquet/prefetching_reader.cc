@@ -1,5 +1,7 @@
 #include "duck/parquet/prefetching_reader.h"
 
+#include <duckdb/storage/buffer_manager.hpp>
+
 #include "core/io_threads.h"
 #include "duck/duckdb_headers.h"
 
@@ -8,8 +10,15 @@ namespace {
 
 // Fetching this much more takes far less time than another request does.
 constexpr int64_t kWidestGap = 128 << 10;
+constexpr size_t kFetchedBytesPerThread = size_t{32} << 20;
+constexpr size_t kSharesOfLimit = 16;
 
 }  // namespace
+
+size_t MostPrefetchedBytes(duckdb::ClientContext& context, size_t threads) {
+  const size_t limit = duckdb::BufferManager::GetBufferManager(context).GetMaxMemory();
+  return std::min(limit / kSharesOfLimit, threads * kFetchedBytesPerThread);
+}
 
 class FetchedRange {
  public:

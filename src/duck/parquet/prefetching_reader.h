@@ -8,7 +8,8 @@
 
 namespace duckdb {
 class Allocator;
-}
+class ClientContext;
+}  // namespace duckdb
 
 namespace lochan::engine::duck {
 
@@ -16,6 +17,9 @@ struct ByteRange {
   int64_t start = 0;
   int64_t end = 0;
 };
+
+// How much one scan or rewrite may hold of what it has fetched ahead of its threads.
+size_t MostPrefetchedBytes(duckdb::ClientContext& context, size_t threads);
 
 class FetchedRange;
 // The bytes are kept for as long as one of these has them.

@@ -1,6 +1,5 @@
 #include "duck/parquet/scan_queue.h"
 
-#include <duckdb/storage/buffer_manager.hpp>
 #include <numeric>
 
 #include "core/error.h"
@@ -20,8 +19,6 @@ constexpr size_t kFilesAhead = 24;
 // In row groups.
 constexpr size_t kReachPerTask = 8;
 constexpr size_t kMostExtraReach = 16;
-constexpr size_t kFetchedBytesPerThread = size_t{32} << 20;
-constexpr size_t kSharesOfLimit = 16;
 
 bool IsInBucket(const std::string& location) { return !storage::SchemeOf(location).empty(); }
 
@@ -60,9 +57,7 @@ ScanQueue::ScanQueue(duckdb::ClientContext& context, const io::FileScan& scan,
       files_(std::move(files)),
       columns_(std::move(columns)),
       threads_(threads),
-      most_fetched_bytes_(std::min<size_t>(
-          duckdb::BufferManager::GetBufferManager(context).GetMaxMemory() / kSharesOfLimit,
-          threads * kFetchedBytesPerThread)),
+      most_fetched_bytes_(MostPrefetchedBytes(context, threads)),
       cache_(context),
       step_(ActivityOf(context), "Reading files", static_cast<double>(files_.size())) {}
 
@@ -143,6 +138,8 @@ void ScanQueue::FetchAhead() {
     for (const Fetched& fetched : slot.fetched) bytes += fetched.bytes;
   }
   for (Slot& slot : slots_) {
+    // The first file must not find the budget spent on files that opened sooner.
+    if (!slot.is_ready && &slot == &slots_.front()) return;
     if (!slot.is_ready || !slot.file || !slot.file->input->is_in_bucket()) continue;
     const ScannedFile& file = *slot.file;
     for (size_t next = slot.next_row_group + slot.fetched.size(); next < file.row_groups.size();

@@ -91,6 +91,11 @@ class BucketClient {
   // that has `object.etag`. If that is empty, it describes the content that it read in `object`.
   virtual Reply Get(const std::string& key, int64_t offset, std::span<char> buffer,
                     RemoteObject& object) = 0;
+  // As Get with no etag, for as many of the object's last bytes as the buffer holds.
+  virtual Reply GetEnd(const std::string& /*key*/, std::span<char> /*buffer*/,
+                       RemoteObject& /*object*/) {
+    return {Outcome::kNotImplemented};
+  }
   virtual Reply List(const ListRequest& request, ListPage& page) = 0;
   virtual Reply Put(const std::string& key, std::string_view bytes, const std::string& put_id,
                     bool if_absent, RemoteObject& object) = 0;

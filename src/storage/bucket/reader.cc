@@ -24,6 +24,14 @@ struct ReadAhead {
     offset += count;
     buffer = buffer.subspan(count);
   }
+
+  // Fills the back of a buffer that starts before these bytes and ends among them, and drops that.
+  void ServeBack(int64_t offset, std::span<char>& buffer) const {
+    const int64_t count = offset + std::ssize(buffer) - start;
+    if (offset >= start || count <= 0 || count > std::ssize(bytes)) return;
+    bytes.copy(buffer.last(count).data(), count);
+    buffer = buffer.first(buffer.size() - count);
+  }
 };
 
 class Counted {
@@ -37,29 +45,26 @@ class Counted {
   int& count_;
 };
 
-// Opening fetches the object's start, so a small object takes one request in all. Reads that
-// follow one another fetch further and further ahead.
+// Opening fetches the object's start, or the end of a Parquet file, where its footer is. So a small
+// object takes one request in all. Reads that follow one another fetch further and further ahead.
 class BucketReader final : public ObjectReader {
  public:
   BucketReader(std::shared_ptr<const Bucket> bucket, std::string key)
       : bucket_(std::move(bucket)), key_(std::move(key)) {
     first_.bytes.resize(kFirstBytes);
-    const Bucket::Answer answer = bucket_->Send([&](BucketClient& client) {
-      object_ = {};
-      const Reply reply = client.Get(key_, 0, first_.bytes, object_);
-      // An empty object has no range. If it has since been replaced, start again.
-      if (reply.outcome != Outcome::kRangeBeyondEnd) return reply;
-      const Reply head = client.Head(key_, object_);
-      return head.ok() && object_.size > 0 ? Reply{Outcome::kTransient, reply.detail} : head;
-    });
-    if (!answer.ok()) bucket_->Fail(answer, "open", key_);
+    const bool has_end = key_.ends_with(".parquet") && TryFetchEnd();
+    if (!has_end) FetchStart();
     info_ = bucket_->InfoOf(key_, object_);
     if (info_.is_directory) {
       Fail("STORAGE_IO_ERROR", "Cannot read {}: it is a directory.", info_.location);
     }
-    fetched_to_ = std::min(kFirstBytes, info_.size);
-    first_.bytes.resize(fetched_to_);
+    first_.bytes.resize(std::min(kFirstBytes, info_.size));
     first_.bytes.shrink_to_fit();
+    if (has_end) {
+      first_.start = info_.size - std::ssize(first_.bytes);
+    } else {
+      fetched_to_ = std::ssize(first_.bytes);
+    }
   }
 
   const ObjectInfo& info() const override { return info_; }
@@ -69,6 +74,7 @@ class BucketReader final : public ObjectReader {
       Fail("STORAGE_IO_ERROR", "Cannot read {}: it ends at byte {}.", info_.location, info_.size);
     }
     first_.Serve(offset, buffer);
+    first_.ServeBack(offset, buffer);
     const MutexLock lock(mutex_);
     recent_.Serve(offset, buffer);
     if (buffer.empty()) return;
@@ -91,6 +97,33 @@ class BucketReader final : public ObjectReader {
   }
 
  private:
+  void FetchStart() {
+    const Bucket::Answer answer = bucket_->Send([&](BucketClient& client) {
+      object_ = {};
+      const Reply reply = client.Get(key_, 0, first_.bytes, object_);
+      // An empty object has no range. If it has since been replaced, start again.
+      if (reply.outcome != Outcome::kRangeBeyondEnd) return reply;
+      const Reply head = client.Head(key_, object_);
+      return head.ok() && object_.size > 0 ? Reply{Outcome::kTransient, reply.detail} : head;
+    });
+    if (!answer.ok()) bucket_->Fail(answer, "open", key_);
+  }
+
+  // False if the store does not count a range from the end, or the object is too empty to have one.
+  bool TryFetchEnd() {
+    const Bucket::Answer answer = bucket_->Send([&](BucketClient& client) {
+      object_ = {};
+      return client.GetEnd(key_, first_.bytes, object_);
+    });
+    switch (answer.outcome) {
+      case Outcome::kOk: return true;
+      case Outcome::kNotImplemented:
+      case Outcome::kRangeBeyondEnd:
+      case Outcome::kFailed: return false;
+      default: bucket_->Fail(answer, "open", key_);
+    }
+  }
+
   void Fetch(int64_t offset, std::span<char> buffer) const {
     const size_t count = (buffer.size() + kMostRangeBytes - 1) / kMostRangeBytes;
     ForEachIo(count, kRequestsAtOnce, [&](size_t i) {

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/io_threads.h"
+#include "core/mutex.h"
 #include "storage/bucket/bucket.h"
 
 namespace lochan::storage {
@@ -13,6 +14,7 @@ namespace {
 constexpr size_t kFirstPartBytes = 8 << 20;
 constexpr int kPartsOfOneSize = 1000;
 constexpr size_t kPartsAtOnce = 4;
+constexpr size_t kMostBytesGrown = 1 << 20;
 
 // An object that fits in one part takes one request. The parts of a larger one go up while the
 // caller makes the next.
@@ -24,7 +26,8 @@ class BucketWriter final : public ObjectWriter {
 
   ~BucketWriter() override {
     under_way_.clear();
-    if (part_count_ == 0) return;
+    const MutexLock lock(mutex_);
+    if (!beginning_ || !beginning_->ok()) return;
     // If this fails, the parts are left to the bucket's lifecycle rules or to VACUUM.
     bucket_->Send([&](BucketClient& client) { return client.EndUpload(upload_, completed_); });
   }
@@ -34,6 +37,8 @@ class BucketWriter final : public ObjectWriter {
     while (!bytes.empty()) {
       if (part_.size() == PartBytes()) SendPart();
       const std::string_view piece = bytes.substr(0, PartBytes() - part_.size());
+      // Growing step by step would copy the part again and again.
+      if (part_.size() + piece.size() > kMostBytesGrown) part_.reserve(PartBytes());
       part_ += piece;
       bytes.remove_prefix(piece.size());
     }
@@ -58,15 +63,21 @@ class BucketWriter final : public ObjectWriter {
  private:
   size_t PartBytes() const { return kFirstPartBytes << (part_count_ / kPartsOfOneSize); }
 
-  void SendPart() {
-    if (part_count_ == 0) {
-      bucket_->Require("write", upload_.key,
-                       [&](BucketClient& client) { return client.BeginUpload(upload_); });
+  // The first part to go up makes this request, so that the caller does not wait for it.
+  void RequireBegun() {
+    const MutexLock lock(mutex_);
+    if (!beginning_) {
+      beginning_ = bucket_->Send([&](BucketClient& client) { return client.BeginUpload(upload_); });
     }
+    if (!beginning_->ok()) bucket_->Fail(*beginning_, "write", upload_.key);
+  }
+
+  void SendPart() {
     if (under_way_.size() == kPartsAtOnce) AwaitPart();
     std::string& receipt = receipts_.emplace_back();
     under_way_.push_back(
         StartIo([this, &receipt, number = ++part_count_, bytes = std::exchange(part_, {})] {
+          RequireBegun();
           const Bucket::Answer answer = bucket_->Send([&](BucketClient& client) {
             return client.PutPart(upload_, number, bytes, receipt);
           });
@@ -106,6 +117,8 @@ class BucketWriter final : public ObjectWriter {
   int part_count_ = 0;
   int parts_sent_ = 0;
   bool completed_ = false;
+  Mutex mutex_;
+  std::optional<Bucket::Answer> beginning_ GUARDED_BY(mutex_);
   std::deque<std::string> receipts_;      // Each is filled in when its part has gone up.
   std::deque<BackgroundTask> under_way_;  // Destroying one waits for it.
 };

@@ -22,15 +22,30 @@
 #include <algorithm>
 #include <cinttypes>
 #include <mutex>
+#include <optional>
 
 #include "core/mutex.h"
 #include "storage/bucket/client.h"
+#include "storage/plugins/span_buffer.h"
 
 namespace lochan::storage {
 namespace {
 
 namespace model = Aws::S3::Model;
 using Aws::Utils::HashingUtils;
+
+constexpr size_t kMostErrorBytes = 16 << 10;
+
+// curl would otherwise make a system call for every 16 KiB that it receives.
+class HttpClient final : public Aws::Http::CurlHttpClient {
+ public:
+  using CurlHttpClient::CurlHttpClient;
+
+ protected:
+  void OverrideOptionsOnConnectionHandle(CURL* handle) const override {
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
+  }
+};
 
 // Gives the TLS roots to the credential providers too, which configure clients of their own.
 class HttpFactory final : public Aws::Http::HttpClientFactory {
@@ -41,7 +56,7 @@ class HttpFactory final : public Aws::Http::HttpClientFactory {
       const Aws::Client::ClientConfiguration& given) const override {
     Aws::Client::ClientConfiguration config = given;
     if (config.caFile.empty()) config.caFile = tls_roots_;
-    return std::make_shared<Aws::Http::CurlHttpClient>(config);
+    return std::make_shared<HttpClient>(config);
   }
   std::shared_ptr<Aws::Http::HttpRequest> CreateHttpRequest(
       const Aws::String& uri, Aws::Http::HttpMethod method,
@@ -132,25 +147,11 @@ class S3 final : public BucketClient {
 
   Reply Get(const std::string& key, int64_t offset, std::span<char> buffer,
             RemoteObject& object) override {
-    auto request = For<model::GetObjectRequest>(key);
-    request.SetRange(fmt::format("bytes={}-{}", offset, offset + std::ssize(buffer) - 1));
-    if (!object.etag.empty()) request.SetIfMatch(object.etag);
-    auto outcome = Client()->GetObject(request);
-    if (!outcome.IsSuccess()) return Failure(outcome.GetError());
-    auto& result = outcome.GetResult();
-    if (!object.etag.empty() && object.etag != result.GetETag()) return {Outcome::kConditionFailed};
-    // A reply with no range holds the whole object.
-    int64_t first = 0;
-    int64_t size = result.GetContentLength();
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
-    std::sscanf(result.GetContentRange().c_str(), "bytes %" SCNd64 "-%*d/%" SCNd64, &first, &size);
-    if (first != offset) return {Outcome::kFailed, "The store does not serve ranges."};
-    const int64_t expected = std::min<int64_t>(std::ssize(buffer), size - offset);
-    if (result.GetBody().read(buffer.data(), expected).gcount() != expected) return CutShort();
-    object = {.size = size,
-              .modified_seconds = result.GetLastModified().Seconds(),
-              .etag = result.GetETag()};
-    return {};
+    return GetRange(key, offset, buffer, object);
+  }
+
+  Reply GetEnd(const std::string& key, std::span<char> buffer, RemoteObject& object) override {
+    return GetRange(key, std::nullopt, buffer, object);
   }
 
   Reply List(const ListRequest& wanted, ListPage& page) override {
@@ -275,6 +276,43 @@ class S3 final : public BucketClient {
     Request request;
     request.WithBucket(bucket_).WithKey(key);
     return request;
+  }
+
+  // Without an offset, it reads the object's end.
+  Reply GetRange(const std::string& key, std::optional<int64_t> offset, std::span<char> buffer,
+                 RemoteObject& object) {
+    const int64_t wanted = std::ssize(buffer);
+    auto request = For<model::GetObjectRequest>(key);
+    request.SetRange(offset ? fmt::format("bytes={}-{}", *offset, *offset + wanted - 1)
+                            : fmt::format("bytes=-{}", wanted));
+    if (!object.etag.empty()) request.SetIfMatch(object.etag);
+    // The SDK's own stream would copy the bytes each time that it grows. An error's text goes to
+    // the same place, so it must have room.
+    std::string spare(buffer.size() < kMostErrorBytes ? kMostErrorBytes : 0, '\0');
+    const std::span<char> body = spare.empty() ? buffer : std::span<char>(spare);
+    request.SetResponseStreamFactory([body] {
+      return Aws::New<Aws::Utils::Stream::DefaultUnderlyingStream>(
+          "lochan", Aws::MakeUnique<SpanBuffer>("lochan", body));
+    });
+    auto outcome = Client()->GetObject(request);
+    if (!outcome.IsSuccess()) return Failure(outcome.GetError());
+    auto& result = outcome.GetResult();
+    if (!object.etag.empty() && object.etag != result.GetETag()) return {Outcome::kConditionFailed};
+    // A reply with no range holds the whole object.
+    int64_t first = 0;
+    int64_t size = result.GetContentLength();
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
+    std::sscanf(result.GetContentRange().c_str(), "bytes %" SCNd64 "-%*d/%" SCNd64, &first, &size);
+    if (first != offset.value_or(std::max<int64_t>(size - wanted, 0)) || first > size) {
+      return {Outcome::kFailed, "The store does not serve ranges."};
+    }
+    const int64_t expected = std::min(wanted, size - first);
+    if (result.GetBody().tellp() < expected) return CutShort();
+    if (!spare.empty()) spare.copy(buffer.data(), expected);
+    object = {.size = size,
+              .modified_seconds = result.GetLastModified().Seconds(),
+              .etag = result.GetETag()};
+    return {};
   }
 
   Reply DeleteBatch(std::span<const std::string> keys) {
