@@ -1,7 +1,9 @@
 """The few changes to PySpark that let a program written for a local Spark run on Lochan."""
 
+import functools
 import gc
 import os
+import sys
 from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
@@ -26,12 +28,62 @@ def _session_class() -> Any:
 
 
 def create_session(url: str) -> Any:
+    """On a server that Lochan has started on this machine, without TLS."""
+    builder = _session_class().builder
+    _release_short_results_once()
+    session = builder.channelBuilder(_local_channel_builder()(url)).create()
+    _give_up_soon(session.client)
+    return session
+
+
+def _give_up_soon(client: Any) -> Any:
+    """Our own server never returns once it has gone, and the default is to wait for ten minutes."""
     from pyspark.sql.connect.client.retries import DefaultPolicy
 
-    session = _session_class().builder.remote(url).create()
-    # Our own server never returns once it has gone, and the default is to wait for ten minutes.
-    session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
-    return session
+    client.set_retry_policies([DefaultPolicy(max_retries=3)])
+    if clone := getattr(client, "clone", None):  # PySpark 4.0 has none.
+        client.clone = lambda *given, **named: _give_up_soon(clone(*given, **named))
+    return client
+
+
+@functools.cache
+def _local_channel_builder() -> Any:
+    import grpc
+    from pyspark.sql.connect.client.core import DefaultChannelBuilder
+
+    class LocalChannelBuilder(DefaultChannelBuilder):  # type: ignore[misc]
+        """Sends the token as a header. As a credential, it would start a thread for each call."""
+
+        def toChannel(self) -> Any:
+            return self._secure_channel(self.endpoint, grpc.local_channel_credentials())
+
+        def metadata(self) -> list[tuple[str, str]]:
+            return [*super().metadata(), ("authorization", f"Bearer {self.token}")]
+
+    return LocalChannelBuilder
+
+
+@functools.cache
+def _release_short_results_once() -> None:
+    """The client makes a call after each response, so that the server may forget it.
+
+    Any later call covers those that are left out. Only Lochan numbers its responses, and its first
+    two are the schema and one batch.
+    """
+    from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator
+
+    responses: Any = ExecutePlanResponseReattachableIterator
+    release = getattr(responses, "_release_until", None)
+
+    def release_until(self: Any, until_response_id: str) -> None:
+        if release is not None and until_response_id not in ("1", "2"):
+            release(self, until_response_id)
+
+    responses._release_until = release_until
+
+
+def warm_up_worker(session: Any) -> None:
+    session.conf.set("lochan.warmUpPython", "{}.{}".format(*sys.version_info))
 
 
 def stop_session(session: Any) -> None:

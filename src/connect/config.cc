@@ -1,5 +1,6 @@
 #include "connect/config.h"
 
+#include "connect/python/warm_up.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "session/initial_catalog.h"
@@ -10,6 +11,8 @@ namespace {
 
 constexpr std::string_view kWarehouse = "spark.sql.warehouse.dir";
 constexpr std::string_view kInTransaction = "lochan.inTransaction";
+// To set it to a version of Python starts a worker. It is a request, and so is not kept.
+constexpr std::string_view kWarmUpPython = "lochan.warmUpPython";
 
 // What clients and scripts read, and fail without. The settings that could change a result have
 // their defaults in the session.
@@ -81,8 +84,12 @@ std::optional<std::string> ValueOf(const std::string& key, const session::Sessio
 
 // A builder's options come `silent`, and Spark turns whatever is wrong with them into a warning.
 // Here only a static one may fail so, since to drop any other would change results.
-void Set(const proto::ConfigRequest::Set& request, session::Session& session,
+void Set(const proto::ConfigRequest::Set& request, ClientSession& client,
          proto::ConfigResponse& response) {
+  if (request.pairs_size() == 1 && request.pairs(0).key() == kWarmUpPython) {
+    return WarmUpWorker(client, request.pairs(0).value());
+  }
+  session::Session& session = client.session();
   const std::string& warehouse = session.warehouse();
   session.Update([&](session::SessionState& state) {
     for (const proto::KeyValue& pair : request.pairs()) {
@@ -117,11 +124,12 @@ void AddPair(proto::ConfigResponse& response, const std::string& key,
 }  // namespace
 
 proto::ConfigResponse Configure(const proto::ConfigRequest::Operation& operation,
-                                session::Session& session) {
+                                ClientSession& client) {
   using Operation = proto::ConfigRequest::Operation;
+  session::Session& session = client.session();
   proto::ConfigResponse response;
   switch (operation.op_type_case()) {
-    case Operation::kSet: Set(operation.set(), session, response); break;
+    case Operation::kSet: Set(operation.set(), client, response); break;
     case Operation::kGet:
       for (const std::string& key : operation.get().keys()) {
         const std::optional<std::string> value = ValueOf(key, session);

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "connect/client_session.h"
 #include "connect/protocol.h"
-#include "session/session.h"
 
 namespace lochan::connect {
 
 // spark.conf, on the session's settings.
 proto::ConfigResponse Configure(const proto::ConfigRequest::Operation& operation,
-                                session::Session& session);
+                                ClientSession& client);
 
 }  // namespace lochan::connect

@@ -37,6 +37,33 @@ print(SparkSession.builder.getOrCreate().sql("SELECT n FROM t").collect())
     assert process.returncode == 0 and lake.rows("SELECT n FROM t") == [(7,)]
 
 
+def test_every_kind_of_call_carries_the_token_and_only_long_results_are_released_in_parts(lake):
+    script = """
+import sys, lochan, pytest
+from pyspark.errors import AnalysisException
+
+spark = lochan.spark(sys.argv[1])
+with pytest.raises(AnalysisException, match="TABLE_OR_VIEW_NOT_FOUND"):
+    spark.table("missing").schema
+spark.conf.set("spark.sql.session.localRelationCacheThreshold", "1")
+assert spark.createDataFrame([(1,), (2,)], "n INT").count() == 2
+assert spark.cloneSession().range(3).count() == 3
+assert spark.interruptAll() == []
+
+stub, released = spark.client._stub, []
+send = stub.ReleaseExecute
+stub.ReleaseExecute = lambda request, **options: (
+    released.append(request.release_until.response_id), send(request, **options)
+)
+assert spark.range(1_000_000).toArrow().num_rows == 1_000_000
+spark.stop()
+print("3" in released, {"1", "2"} & set(released), "" in released)
+"""
+    # The clone makes a call as Python exits, when the server has gone.
+    command = [sys.executable, "-c", script, lake.warehouse]
+    assert subprocess.check_output(command, text=True, timeout=120) == "True set() True\n"
+
+
 def test_the_server_ends_when_its_process_is_killed(lake):
     script = "import lochan, sys; lochan.spark(sys.argv[1]); print(flush=True); input()"
     # The server shares the pipe for errors, which therefore stays open as long as it lives.
@@ -137,11 +164,15 @@ def test_a_stopped_session_leaves_no_table(own, n):
     own.sql(f"CREATE TABLE t AS SELECT {n} AS n")
     assert own.sql("SELECT n FROM t").collect() == [(n,)]
 
+def test_failed_assertions_are_still_explained():
+    with pytest.raises(AssertionError, match="assert 2 == 3"):
+        assert len("ab") == 3
+
 def test_there_is_a_fixture(spark):
     open("used", "w").write(spark.conf.get("spark.sql.warehouse.dir"))
 """,
     )
-    assert "3 passed" in run_pytest(lake.root / "suite", "--lochan", "-W", "error::UserWarning")
+    assert "4 passed" in run_pytest(lake.root / "suite", "--lochan", "-W", "error::UserWarning")
     warehouse = (lake.root / "suite/used").read_text()
     assert "lochan-pytest-" in warehouse and not os.path.exists(warehouse)
 

@@ -152,3 +152,14 @@ def test_a_python_that_cannot_run_functions_is_named(tmp_path, script):
         pytest.raises(PySparkException, match=f"{re.escape(str(python))}.*--python"),
     ):
         evaluate(session, lambda: 1)
+
+
+def test_a_worker_that_was_warmed_up_runs_the_first_function(remote):
+    remote.conf.set("lochan.warmUpPython", "{}.{}".format(*sys.version_info))
+    assert evaluate(remote, lambda: "pandas" in sys.modules) == "true"
+    assert "lochan.warmUpPython" not in remote.conf.getAll
+
+
+def test_warming_up_for_another_python_leaves_no_trace(remote):
+    remote.conf.set("lochan.warmUpPython", "2.7")
+    assert evaluate(remote, lambda: "pandas" in sys.modules) == "false"

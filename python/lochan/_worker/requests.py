@@ -75,12 +75,21 @@ def serve(server: socket.socket, idle_seconds: float | None) -> None:
         if tag == b"D":
             command, state = channel.receive()[1], channel.receive()[1]
             definitions[details["id"]] = _Definition(details, command, state)
+            if "warms_up" in details:
+                _warm_up()
         elif tag == b"G":
             definitions.pop(details["id"]).close()
         else:
             channel.answer(*_run(definitions[details["id"]], channel, details))
     # A thread that a function has left running must not keep the process.
     os._exit(0)
+
+
+def _warm_up() -> None:
+    """pyarrow imports pandas when it makes its first array. A function will report any failure."""
+    with contextlib.suppress(Exception):
+        importlib.import_module(".evaluation", __package__)
+        importlib.import_module("pandas")
 
 
 def _run(definition: _Definition, channel: Channel, request: dict[str, Any]) -> tuple[bytes, bytes]:

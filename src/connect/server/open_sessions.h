@@ -79,6 +79,7 @@ class OpenSessions {
   // Null if it is not open.
   std::shared_ptr<OpenSession> Find(const Key& key);
   void Close(const Key& key);
+  bool IsEmpty() { return slots().empty(); }
   // Closes every session, and opens no more. The destructor waits for their work.
   void Stop();
 

@@ -130,6 +130,11 @@ class RpcServer::Listener final : public grpc::CallbackGenericService {
     server_->Wait();
   }
 
+  void ForgetFailures() {
+    const MutexLock lock(mutex_);
+    last_failure_ = {};
+  }
+
   int port() const { return port_; }
   int local_port() const { return local_port_ != 0 ? local_port_ : port_; }
 
@@ -217,6 +222,8 @@ RpcServer::RpcServer(const ListenOptions& options, std::function<void(Rpc&)> ser
     : listener_(std::make_unique<Listener>(options, std::move(serve))) {}
 
 RpcServer::~RpcServer() = default;
+
+void RpcServer::ForgetFailures() { listener_->ForgetFailures(); }
 
 int RpcServer::port() const { return listener_->port(); }
 

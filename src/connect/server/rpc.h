@@ -49,6 +49,9 @@ class RpcServer {
   // Gives calls that are under way a moment to end, hangs up on the rest, and waits for them.
   ~RpcServer();
 
+  // Says that no client is left to follow up the calls that have failed so far.
+  void ForgetFailures();
+
   int port() const;
   // On loopback and without TLS, for our own workers. Without TLS it is the only port.
   int local_port() const;

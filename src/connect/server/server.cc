@@ -76,7 +76,10 @@ struct Server::Parts {
 
 Server::Server(const ServerOptions& options) : parts_(std::make_unique<Parts>(options)) {}
 
-Server::~Server() { parts_->sessions.Stop(); }
+Server::~Server() {
+  if (parts_->sessions.IsEmpty()) parts_->rpc.ForgetFailures();
+  parts_->sessions.Stop();
+}
 
 void Server::Tidy() {
   const steady_clock::time_point now = steady_clock::now();

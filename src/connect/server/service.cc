@@ -107,7 +107,7 @@ void ServeAnalyzePlan(Rpc& rpc, OpenSessions& sessions) {
 void ServeConfig(Rpc& rpc, OpenSessions& sessions) {
   const auto request = Read<proto::ConfigRequest>(rpc);
   const auto session = Use(sessions, *request);
-  Reply(rpc, *session, Configure(request->operation(), session->client().session()));
+  Reply(rpc, *session, Configure(request->operation(), session->client()));
 }
 
 void ServeInterrupt(Rpc& rpc, OpenSessions& sessions) {
