@@ -96,6 +96,7 @@ def write_random_file(rng, path, rows):
         compression=rng.choice(["snappy", "snappy", "snappy", "none", "zstd", "gzip", "lz4"]),
         store_decimal_as_integer=rng.random() < 0.5,
         write_statistics=rng.random() < 0.5,
+        write_page_index=rng.random() < 0.5,
         use_dictionary=indexed,
         column_encoding={
             name: rng.choice(KINDS[name][1]) for name in columns if name not in indexed

@@ -250,8 +250,8 @@ ParquetCursor::ParquetCursor(duckdb::ClientContext& context, const ParquetInput&
     : context_(context), input_(input) {
   if (input.is_flat_) {
     Reading(input.location_, kDamaged, [&] {
-      flat_ =
-          std::make_unique<FlatCursor>(context, *input.reader_, *input.file_, input.cache_.get());
+      flat_ = std::make_unique<FlatCursor>(context, *input.reader_, *input.file_,
+                                           !input.is_in_bucket(), input.cache_.get());
       if (input.reader_->filters)
         pruner_ = std::make_unique<RowGroupPruner>(context, *input.reader_);
     });
@@ -304,6 +304,10 @@ size_t ParquetCursor::Next() {
     } while (batch_.size() == 0 && !state_->finished);
     return batch_.size();
   });
+}
+
+void ParquetCursor::Expect(std::span<const size_t> source_indexes, ThreadPool& pool) {
+  if (flat_) Reading(input_.location_, kDamaged, [&] { flat_->Expect(source_indexes, pool); });
 }
 
 duckdb::Vector ParquetCursor::Get(const VectorConversion& column) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/thread_pool.h"
 #include "duck/parquet/conversion.h"
 #include "duck/parquet/prefetching_reader.h"
 #include "exec/io/file_scan.h"
@@ -106,6 +107,8 @@ class ParquetCursor {
   size_t Next();
   // Valid until the next batch.
   duckdb::Vector Get(const VectorConversion& column);
+  // Says which sources of the batch will be asked for, so that idle threads may help to read them.
+  void Expect(std::span<const size_t> source_indexes, ThreadPool& pool);
 
  private:
   void StartFlat(size_t row_group);

@@ -79,7 +79,8 @@ struct SharedState final : duckdb::GlobalTableFunctionState {
 
 class ThreadState final : public duckdb::LocalTableFunctionState {
  public:
-  ThreadState(duckdb::ClientContext& context, ScanQueue& queue) : context_(context), queue_(queue) {
+  ThreadState(duckdb::ClientContext& context, ScanQueue& queue, ThreadPool& pool)
+      : context_(context), queue_(queue), pool_(pool) {
     duckdb::vector<duckdb::LogicalType> types;
     for (const QueryColumn& column : queue.columns()) types.push_back(column.type);
     batch_.InitializeEmpty(types);
@@ -110,6 +111,7 @@ class ThreadState final : public duckdb::LocalTableFunctionState {
       if (!task) return false;
       cursor_.emplace(context_, *file_->input);
       if (file_->residual) residual_.emplace(context_, *file_->residual);
+      ListSources();
     }
     sequence_ = task->sequence;
     chunks_ = std::move(task->chunks);
@@ -117,9 +119,23 @@ class ThreadState final : public duckdb::LocalTableFunctionState {
     return true;
   }
 
-  bool Fill(size_t rows) {
+  bool IsFilled(size_t column) const { return residual_ || queue_.columns()[column].is_output; }
+
+  void ListSources() {
+    sources_.clear();
     for (size_t i = 0; i < file_->columns.size(); ++i) {
-      if (!residual_ && !queue_.columns()[i].is_output) continue;
+      const auto* conversion = std::get_if<VectorConversion>(&file_->columns[i]);
+      if (IsFilled(i) && conversion != nullptr &&
+          conversion->kind != VectorConversion::Kind::kMissing) {
+        sources_.push_back(conversion->source_index);
+      }
+    }
+  }
+
+  bool Fill(size_t rows) {
+    cursor_->Expect(sources_, pool_);
+    for (size_t i = 0; i < file_->columns.size(); ++i) {
+      if (!IsFilled(i)) continue;
       if (const auto* conversion = std::get_if<VectorConversion>(&file_->columns[i])) {
         batch_.data[i].Reference(cursor_->Get(*conversion));
       } else {
@@ -137,9 +153,11 @@ class ThreadState final : public duckdb::LocalTableFunctionState {
 
   duckdb::ClientContext& context_;
   ScanQueue& queue_;
+  ThreadPool& pool_;
   std::shared_ptr<const ScannedFile> file_;
   std::optional<ParquetCursor> cursor_;
   std::optional<duckdb::ExpressionExecutor> residual_;
+  std::vector<size_t> sources_;  // The file's columns that fill a batch.
   duckdb::DataChunk batch_;
   Prefetch chunks_;
   size_t sequence_ = 0;
@@ -300,9 +318,10 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> Start(duckdb::ClientContext
 }
 
 duckdb::unique_ptr<duckdb::LocalTableFunctionState> StartThread(
-    duckdb::ExecutionContext& context, duckdb::TableFunctionInitInput& /*input*/,
+    duckdb::ExecutionContext& context, duckdb::TableFunctionInitInput& input,
     duckdb::GlobalTableFunctionState* shared) {
-  return duckdb::make_uniq<ThreadState>(context.client, *shared->Cast<SharedState>().queue);
+  return duckdb::make_uniq<ThreadState>(context.client, *shared->Cast<SharedState>().queue,
+                                        *input.bind_data->Cast<BoundScan>().pool);
 }
 
 void Read(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,

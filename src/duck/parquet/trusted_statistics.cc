@@ -17,7 +17,7 @@ struct Writer {
   bool orders_variable_decimals;
 };
 
-// The writers whose NaN handling and Bloom filters are known. The first match counts.
+// The writers whose NaN handling, Bloom filters and page indexes are known. The first match counts.
 constexpr Writer kKnownWriters[] = {
     {kWriterName, true, false},
     {"parquet-mr", true, true},
@@ -130,6 +130,7 @@ void DropUntrustedStatistics(duckdb_parquet::FileMetaData& footer) {
     for (duckdb_parquet::RowGroup& group : footer.row_groups) {
       if (leaf >= group.columns.size()) throw std::runtime_error("A row group lacks a column");
       trust.Apply(group.columns[leaf].meta_data);
+      if (writer == nullptr || !has_order) group.columns[leaf].__isset.column_index_offset = false;
     }
     ++leaf;
   }

@@ -38,12 +38,15 @@ void Consume(std::string_view input) {
   std::vector<Row> rows;
   files->Read(read, [&](const Row& row) { rows.push_back(row); });
 
-  read.positions.emplace();
-  for (int64_t row = 1; row < std::ssize(rows); row += 3) read.positions->push_back(row);
-  size_t next = 0;
-  files->Read(read, [&](const Row& row) {
-    CheckInvariant(row == rows.at(read.positions->at(next++)), "a row reads the same alone");
-  });
+  // Rows that lie far apart are picked from their pages, which are then not decoded whole.
+  for (const int64_t step : {3, 17}) {
+    read.positions.emplace();
+    for (int64_t row = 1; row < std::ssize(rows); row += step) read.positions->push_back(row);
+    size_t next = 0;
+    files->Read(read, [&](const Row& row) {
+      CheckInvariant(row == rows.at(read.positions->at(next++)), "a row reads the same alone");
+    });
+  }
 }
 
 }  // namespace lochan::fuzz

@@ -16,7 +16,7 @@ struct DecodedChunk {
 
 // One scan's view of the database's cache of decoded column chunks. A chunk is kept when a second
 // query reads it, so a single pass over a table costs no memory and drives nothing out. Only the
-// row group that a scan reads first is kept at once, which serves small tables and lookups. The
+// row group that a scan reads first is kept at once, which serves small tables. The
 // chunks count towards the memory limit, and DuckDB drops them when a query needs their room.
 // Thread-safe.
 class ChunkCache {

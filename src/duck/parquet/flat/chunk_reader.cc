@@ -1,6 +1,7 @@
 #include "duck/parquet/flat/chunk_reader.h"
 
 #include <atomic>
+#include <numeric>
 #include <parquet_column_schema.hpp>
 
 namespace lochan::engine::duck {
@@ -71,14 +72,21 @@ bool ChunkReader::KeepsDictionary() const {
           pages_.dictionary()->rows <= kMostKeptEntries);
 }
 
-void ChunkReader::Read(RowNumbers rows, duckdb::Vector& out) {
+bool ChunkReader::Picks(const Place& place, size_t rows, size_t settled) const {
+  return place.end_row <= settled && pages_.PrefersToPick(place, rows);
+}
+
+void ChunkReader::Read(RowNumbers rows, size_t settled, duckdb::Vector& out) {
   bool is_indexed = true;
   bool has_nulls = entries_[1] != nullptr;
-  ForEachPage(rows, [&](const Place& place, size_t, size_t) {
-    is_indexed = is_indexed && place.page->form == Form::kIndexes;
-    has_nulls = has_nulls || place.page->has_nulls();
+  ForEachPlace(rows, [&](const Place& place, size_t start, size_t count) {
+    is_indexed = is_indexed && !Picks(place, count, settled);
+    if (!is_indexed) return;
+    const DecodedPage& page = *pages_.At(rows[start]).page;
+    is_indexed = page.form == Form::kIndexes;
+    has_nulls = has_nulls || page.has_nulls();
   });
-  if (!is_indexed || !KeepsDictionary()) return ReadFlat(rows, out);
+  if (!is_indexed || !KeepsDictionary()) return ReadFlat(rows, settled, out);
   if (!indexes_.IsSet()) indexes_.Initialize(STANDARD_VECTOR_SIZE);
   ForEachPage(rows, [&](const Place& place, size_t start, size_t count) {
     WithIndexWidth(place.page->width, [&]<typename Index>(Index) {
@@ -88,30 +96,40 @@ void ChunkReader::Read(RowNumbers rows, duckdb::Vector& out) {
   out.Dictionary(Entries(has_nulls), indexes_);
 }
 
-void ChunkReader::ReadFlat(RowNumbers rows, duckdb::Vector& out) {
-  const bool is_string = out.GetType().InternalType() == duckdb::PhysicalType::VARCHAR;
-  ForEachPage(rows, [&](const Place& place, size_t start, size_t count) {
-    const DecodedPage& page = *place.page;
+void ChunkReader::ReadFlat(RowNumbers rows, size_t settled, duckdb::Vector& out) {
+  ForEachPlace(rows, [&](const Place& place, size_t start, size_t count) {
     const RowNumbers part = rows.subspan(start, count);
-    const PagePtr& source = page.form == Form::kIndexes ? pages_.dictionary() : place.page;
-    if (page.form == Form::kStrings) {
-      const std::span strings(duckdb::FlatVector::GetData<duckdb::string_t>(out) + start, count);
-      Gather<uint32_t>(place, part, strings.data(), [&](uint32_t at) { return page.StringAt(at); });
-      for (size_t i = 0; page.has_bad_text && i < count; ++i) decoder_.CheckText(strings[i]);
-    } else {
-      WithWidth(source->width, [&]<typename T>(T) {
-        T* values = reinterpret_cast<T*>(out.GetData()) + start;
-        if (page.form == Form::kValues) return Gather<T>(place, part, values, std::identity());
-        WithIndexWidth(page.width, [&]<typename Index>(Index) {
-          Gather<Index>(place, part, values, [entries = source->items](Index index) {
-            return LoadAt<T>(entries, index);
-          });
-        });
-      });
-    }
-    if (is_string) duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<PageHold>(source));
-    if (page.has_nulls()) MarkNulls(place, part, start, duckdb::FlatVector::Validity(out));
+    if (place.page) return CopyRows(place, part, start, out);
+    PagePtr picked = Picks(place, count, settled) ? pages_.Pick(part) : nullptr;
+    if (!picked) return CopyRows(pages_.At(part.front()), part, start, out);
+    std::vector<uint32_t> all(count);
+    std::iota(all.begin(), all.end(), 0);
+    CopyRows({0, count, 0, std::move(picked)}, all, start, out);
   });
+}
+
+// Puts rows of one page into `out`, from `start` on.
+void ChunkReader::CopyRows(const Place& place, RowNumbers rows, size_t start, duckdb::Vector& out) {
+  const bool is_string = out.GetType().InternalType() == duckdb::PhysicalType::VARCHAR;
+  const DecodedPage& page = *place.page;
+  const size_t count = rows.size();
+  const PagePtr& source = page.form == Form::kIndexes ? pages_.dictionary() : place.page;
+  if (page.form == Form::kStrings) {
+    const std::span strings(duckdb::FlatVector::GetData<duckdb::string_t>(out) + start, count);
+    Gather<uint32_t>(place, rows, strings.data(), [&](uint32_t at) { return page.StringAt(at); });
+    for (size_t i = 0; page.has_bad_text && i < count; ++i) decoder_.CheckText(strings[i]);
+  } else {
+    WithWidth(source->width, [&]<typename T>(T) {
+      T* values = reinterpret_cast<T*>(out.GetData()) + start;
+      if (page.form == Form::kValues) return Gather<T>(place, rows, values, std::identity());
+      WithIndexWidth(page.width, [&]<typename Index>(Index) {
+        Gather<Index>(place, rows, values,
+                      [entries = source->items](Index index) { return LoadAt<T>(entries, index); });
+      });
+    });
+  }
+  if (is_string) duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<PageHold>(source));
+  if (page.has_nulls()) MarkNulls(place, rows, start, duckdb::FlatVector::Validity(out));
 }
 
 const duckdb::buffer_ptr<duckdb::VectorChildBuffer>& ChunkReader::Entries(bool with_null) {

@@ -6,9 +6,6 @@
 
 namespace lochan::engine::duck {
 
-// Ascending rows of a row group. There is at least one, and at most a batch.
-using RowNumbers = std::span<const uint32_t>;
-
 // Makes vectors of any rows of one column chunk.
 class ChunkReader {
  public:
@@ -21,8 +18,26 @@ class ChunkReader {
   // Calls visit(place, start, count) for each run of the rows that one page holds.
   template <typename Visit>
   void ForEachPage(RowNumbers rows, const Visit& visit) {
+    ForEachPlace(rows, [&](const PageSequence::Place& place, size_t start, size_t count) {
+      visit(place.page ? place : pages_.At(rows[start]), start, count);
+    });
+  }
+
+  // `out` is a flat vector without NULLs. Read may make it refer to the chunk's dictionary instead,
+  // and it is then valid until the next Read. No more rows before `settled` will be wanted, so a
+  // page that ends by then need not be decoded whole.
+  void Read(RowNumbers rows, size_t settled, duckdb::Vector& out);
+  void ReadFlat(RowNumbers rows, size_t settled, duckdb::Vector& out);
+
+  // The dictionary's entries, followed by a NULL if `with_null`.
+  const duckdb::buffer_ptr<duckdb::VectorChildBuffer>& Entries(bool with_null);
+
+ private:
+  // As ForEachPage, but a place may lack its page.
+  template <typename Visit>
+  void ForEachPlace(RowNumbers rows, const Visit& visit) {
     for (size_t start = 0; start < rows.size();) {
-      const PageSequence::Place& place = pages_.At(rows[start]);
+      const PageSequence::Place& place = pages_.Find(rows[start]);
       const RowNumbers rest = rows.subspan(start);
       const size_t count = rest.back() < place.end_row
                                ? rest.size()
@@ -32,16 +47,10 @@ class ChunkReader {
     }
   }
 
-  // `out` is a flat vector without NULLs. Read may make it refer to the chunk's dictionary instead,
-  // and it is then valid until the next Read.
-  void Read(RowNumbers rows, duckdb::Vector& out);
-  void ReadFlat(RowNumbers rows, duckdb::Vector& out);
-
-  // The dictionary's entries, followed by a NULL if `with_null`.
-  const duckdb::buffer_ptr<duckdb::VectorChildBuffer>& Entries(bool with_null);
-
- private:
   bool KeepsDictionary() const;
+  bool Picks(const PageSequence::Place& place, size_t rows, size_t settled) const;
+  void CopyRows(const PageSequence::Place& place, RowNumbers rows, size_t start,
+                duckdb::Vector& out);
 
   PageDecoder& decoder_;
   PageSequence pages_;

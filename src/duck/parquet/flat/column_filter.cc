@@ -71,7 +71,7 @@ bool ColumnFilter::NarrowRange(const duckdb::TableFilter& filter) {
   const int64_t bound = physical == PhysicalType::INT32 ? constant.GetValueUnsafe<int32_t>()
                                                         : constant.GetValueUnsafe<int64_t>();
   if (bound == INT64_MIN || bound == INT64_MAX) return false;
-  Range range;
+  IntegerRange range;
   switch (comparison.comparison_type) {
     case ExpressionType::COMPARE_EQUAL: range = {bound, bound}; break;
     case ExpressionType::COMPARE_LESSTHAN: range.most = bound - 1; break;
@@ -80,7 +80,7 @@ bool ColumnFilter::NarrowRange(const duckdb::TableFilter& filter) {
     case ExpressionType::COMPARE_GREATERTHANOREQUALTO: range.least = bound; break;
     default: return false;
   }
-  const Range before = range_.value_or(Range());
+  const IntegerRange before = range_.value_or(IntegerRange());
   range_ = {std::max(before.least, range.least), std::min(before.most, range.most)};
   return true;
 }
@@ -141,7 +141,7 @@ size_t ColumnFilter::Apply(ChunkReader& chunk, std::span<uint32_t> rows, size_t 
       return;
     }
     values_->Reset();
-    chunk.ReadFlat(part, values_->data[0]);
+    chunk.ReadFlat(part, 0, values_->data[0]);
     const size_t passed = Test(values_->data[0], part);
     std::memmove(kept, part.data(), passed * sizeof(uint32_t));
     kept += passed;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "duck/parquet/flat/chunk_reader.h"
+#include "duck/parquet/flat/page_index.h"
 
 namespace lochan::engine::duck {
 
@@ -17,6 +18,8 @@ class ColumnFilter {
                const duckdb::LogicalType& type, bool is_optional);
 
   bool empty() const { return !range_ && conditions_.empty(); }
+  // No value outside it passes, and no NULL.
+  const std::optional<IntegerRange>& range() const { return range_; }
   // The rows that it has lately removed for its cost, which says which filter should go first.
   double merit() const;
 
@@ -29,11 +32,6 @@ class ColumnFilter {
   size_t Apply(duckdb::Vector& values, std::span<uint32_t> rows);
 
  private:
-  // The integers from `least` to `most`.
-  struct Range {
-    int64_t least = INT64_MIN;
-    int64_t most = INT64_MAX;
-  };
   struct Condition {
     const duckdb::TableFilter* filter;
     duckdb::unique_ptr<duckdb::TableFilterState> state;
@@ -48,7 +46,7 @@ class ColumnFilter {
 
   duckdb::LogicalType type_;
   bool is_optional_;
-  std::optional<Range> range_;
+  std::optional<IntegerRange> range_;
   std::vector<Condition> conditions_;
   std::unique_ptr<duckdb::DataChunk> values_;
 

@@ -146,6 +146,11 @@ PageBuffer DecodeHybrid(duckdb::Allocator& allocator, PageBytes in, size_t bits,
   return values;
 }
 
+void UnpackGroups(const uint8_t* in, size_t bits, size_t groups, uint32_t* out) {
+  static constexpr auto kUnpackers = Unpackers<uint32_t>(std::make_index_sequence<33>());
+  kUnpackers.at(bits)(in, groups, out);
+}
+
 bool IsRunOfOnes(PageBytes in, size_t count) {
   const uint64_t header = TakeVarint(in);
   return (header & 1) == 0 && header >> 1 >= count && Take(in, 1)[0] == 1;

@@ -10,6 +10,8 @@ namespace lochan::engine::duck {
 // the result, which is 1, 2 or 4 and must be enough.
 PageBuffer DecodeHybrid(duckdb::Allocator& allocator, PageBytes in, size_t bits, size_t count,
                         size_t width);
+// Bit-packed values of at most 32 bits. `out` has room for whole groups of 8.
+void UnpackGroups(const uint8_t* in, size_t bits, size_t groups, uint32_t* out);
 // Whether the hybrid begins with one run of at least `count` ones.
 bool IsRunOfOnes(PageBytes in, size_t count);
 // A byte for each bit.

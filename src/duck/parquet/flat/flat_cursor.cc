@@ -11,6 +11,13 @@ constexpr size_t kBatchRows = STANDARD_VECTOR_SIZE;
 // pages that they lie in are held meanwhile, and these bound them.
 constexpr size_t kWidestSpanRows = 32 * kBatchRows;
 constexpr size_t kWidestSpanBytes = size_t{2} << 20;
+// The filters may look further, since they keep no page in which they find nothing. If no more rows
+// pass in a page of another column, the few that have passed can be picked from it.
+constexpr size_t kFarthestLookRows = size_t{1} << 20;
+// A filter may want little of a larger row group, and keeping the rest would slow a single lookup.
+constexpr size_t kMostFilteredRowsKeptAtOnce = 16 * kBatchRows;
+// Decoding less than this is not worth waking a thread.
+constexpr size_t kLeastSharedBytes = size_t{512} << 10;
 
 const duckdb::ParquetColumnSchema& SchemaOf(const duckdb::ParquetReader& reader, size_t index) {
   return reader.root_schema->children[reader.column_indexes[index].GetPrimaryIndex()];
@@ -39,8 +46,12 @@ bool FlatCursor::CanRead(const duckdb::ParquetReader& reader) {
 }
 
 FlatCursor::FlatCursor(duckdb::ClientContext& context, const duckdb::ParquetReader& reader,
-                       const storage::ObjectReader& file, const FileCache* cache)
-    : reader_(reader), file_(file), cache_(cache), columns_(reader.column_indexes.size()) {
+                       const storage::ObjectReader& file, bool is_local, const FileCache* cache)
+    : reader_(reader),
+      file_(file),
+      is_local_(is_local),
+      cache_(cache),
+      columns_(reader.column_indexes.size()) {
   duckdb::vector<duckdb::LogicalType> types;
   for (size_t i = 0; i < columns_.size(); ++i) {
     const duckdb::ParquetColumnSchema& column = SchemaOf(reader, i);
@@ -65,20 +76,60 @@ void FlatCursor::Start(size_t row_group) {
   for (size_t before = 0; before < row_group; ++before) first_row_ += groups[before].num_rows;
   row_count_ = group.num_rows;
   next_row_ = chosen_count_ = batch_size_ = 0;
-  is_first_read_.reset();
+  is_kept_at_once_.reset();
   size_t bytes = 0;
-  for (Column& column : columns_) {
-    column.chunk.reset();
-    if (!column.decoder) continue;
-    bytes += group.columns[column.decoder->column().column_index].meta_data.total_uncompressed_size;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    columns_[i].chunk.reset();
+    bytes += BytesOf(i);
   }
   widest_span_ = std::clamp(row_count_ * kWidestSpanBytes / std::max<size_t>(bytes, 1), kBatchRows,
                             kWidestSpanRows);
   for (Filter& filter : filters_) filter.filter.StartRowGroup();
+  FindSkippedRows();
+}
+
+// In a bucket, an index would take longer to fetch than the pages take to decode.
+void FlatCursor::FindSkippedRows() {
+  skipped_.clear();
+  if (!is_local_) return;
+  const auto& chunks = reader_.GetFileMetadata()->row_groups[row_group_].columns;
+  for (const auto& [column, filter] : filters_) {
+    const std::optional<PageDecoder>& decoder = columns_[column].decoder;
+    if (!filter.range() || !decoder || !decoder->KeepsIntegers()) continue;
+    const std::vector<RowRange> pages =
+        PagesOutside(file_, chunks[decoder->column().column_index], row_count_, *filter.range());
+    skipped_.insert(skipped_.end(), pages.begin(), pages.end());
+  }
+  std::ranges::sort(skipped_, std::greater(), &RowRange::first);
+}
+
+// Moves past the skipped rows that are next, and returns how many rows follow before others do.
+size_t FlatCursor::SkipRows() {
+  for (; !skipped_.empty() && skipped_.back().first <= next_row_; skipped_.pop_back()) {
+    next_row_ = std::max(next_row_, skipped_.back().end);
+  }
+  return (skipped_.empty() ? row_count_ : skipped_.back().first) - next_row_;
+}
+
+// In this row group, once decompressed.
+size_t FlatCursor::BytesOf(size_t index) const {
+  const std::optional<PageDecoder>& decoder = columns_[index].decoder;
+  if (!decoder) return 0;
+  const auto& chunks = reader_.GetFileMetadata()->row_groups[row_group_].columns;
+  return chunks[decoder->column().column_index].meta_data.total_uncompressed_size;
+}
+
+bool FlatCursor::ChoosesMore() const {
+  if (next_row_ >= row_count_ || chosen_count_ >= kBatchRows) return false;
+  if (chosen_count_ == 0) return true;
+  const size_t first = chosen_[0];
+  return next_row_ - first < widest_span_ || (is_local_ && next_row_ - first < kFarthestLookRows &&
+                                              chosen_[chosen_count_ - 1] - first < widest_span_);
 }
 
 size_t FlatCursor::Next() {
   batch_.Reset();
+  is_first_batch_ = next_row_ == 0;
   chosen_count_ -= batch_size_;
   std::memmove(chosen_.data(), chosen_.data() + batch_size_, chosen_count_ * sizeof(uint32_t));
   const auto first = [&] { return chosen_count_ > 0 ? size_t{chosen_[0]} : next_row_; };
@@ -89,15 +140,23 @@ size_t FlatCursor::Next() {
     }
   };
   release();
-  while (next_row_ < row_count_ && chosen_count_ < kBatchRows &&
-         next_row_ - first() < widest_span_) {
-    const std::span rows(chosen_.data() + chosen_count_,
-                         std::min(kBatchRows, row_count_ - next_row_));
-    chosen_count_ += Choose(rows);
-    next_row_ += rows.size();
-    if (chosen_count_ == 0) release();
+  while (ChoosesMore()) {
+    const size_t count = std::min(kBatchRows, SkipRows());
+    if (count == 0) break;
+    chosen_count_ += Choose({chosen_.data() + chosen_count_, count});
+    next_row_ += count;
+    if (chosen_count_ == 0) {
+      release();
+      continue;
+    }
+    for (const Filter& filter : filters_) {
+      std::optional<ChunkReader>& chunk = columns_[filter.column].chunk;
+      if (chunk) chunk->pages().ReleaseWithin(chosen_[chosen_count_ - 1] + 1, next_row_);
+    }
   }
-  batch_size_ = std::min(chosen_count_, kBatchRows);
+  // Rows that the filters found by looking further wait for the next batch.
+  const std::span rows(chosen_.data(), std::min(chosen_count_, kBatchRows));
+  batch_size_ = std::ranges::lower_bound(rows, first() + widest_span_ + kBatchRows) - rows.begin();
   return batch_size_;
 }
 
@@ -137,9 +196,34 @@ duckdb::Vector& FlatCursor::Get(size_t index) {
   duckdb::Vector& values = batch_.data[index];
   if (!std::exchange(columns_[index].is_read, true)) {
     const RowNumbers rows(chosen_.data(), batch_size_);
-    columns_[index].decoder ? Chunk(index).Read(rows, values) : ReadPositions(rows, values);
+    const size_t next_wanted = chosen_count_ > batch_size_ ? chosen_[batch_size_] : next_row_;
+    if (columns_[index].decoder) {
+      Chunk(index).Read(rows, is_local_ ? next_wanted : 0, values);
+      // The next column can then use the same memory.
+      Chunk(index).pages().ReleaseBefore(next_wanted);
+    } else {
+      ReadPositions(rows, values);
+    }
   }
   return values;
+}
+
+void FlatCursor::Expect(std::span<const size_t> indexes, ThreadPool& pool) {
+  const bool is_only_batch =
+      is_first_batch_ && next_row_ == row_count_ && chosen_count_ == batch_size_;
+  if (!is_only_batch || !is_local_ || !ThreadPool::IsInsideStep()) return;
+  std::vector<size_t> unread;
+  size_t bytes = 0;
+  for (const size_t index : indexes) {
+    if (!columns_[index].decoder || columns_[index].chunk) continue;
+    // Once a column has its chunk, reading it touches nothing that belongs to another.
+    if (Chunk(index).pages().is_cached()) continue;
+    unread.push_back(index);
+    bytes += BytesOf(index);
+  }
+  if (bytes < kLeastSharedBytes) return;
+  std::ranges::sort(unread, std::greater(), [&](size_t index) { return BytesOf(index); });
+  pool.ForEach(unread.size(), [&](size_t i) { Get(unread[i]); });
 }
 
 ChunkReader& FlatCursor::Chunk(size_t index) {
@@ -150,9 +234,13 @@ ChunkReader& FlatCursor::Chunk(size_t index) {
   column.chunk.emplace(file_, chunks[schema.column_index].meta_data, row_count_, *column.decoder,
                        reader_.allocator);
   if (cache_ != nullptr) {
-    if (!is_first_read_) is_first_read_ = cache_->chunks.ClaimFirstRowGroup();
+    if (!is_kept_at_once_) {
+      is_kept_at_once_ =
+          cache_->chunks.ClaimFirstRowGroup() &&
+          (!is_local_ || filters_.empty() || row_count_ <= kMostFilteredRowsKeptAtOnce);
+    }
     column.chunk->pages().UseCache(cache_->chunks, cache_->KeyOf(schema, row_group_),
-                                   *is_first_read_);
+                                   *is_kept_at_once_);
   }
   return *column.chunk;
 }

@@ -1,10 +1,11 @@
 #include "duck/parquet/flat/page_decoder.h"
 
 #include <bit>
+#include <numeric>
 #include <reader/string_column_reader.hpp>
 
 #include "duck/parquet/flat/encodings.h"
-#include "duck/parquet/flat/snappy.h"
+#include "duck/parquet/flat/page_stream.h"
 #include "duck/private_members.h"
 
 namespace lochan::engine::duck {
@@ -110,6 +111,60 @@ void SpreadItems(duckdb::Allocator& allocator, uint32_t filler, DecodedPage& pag
   SetItems(page, page.form, page.width, std::move(spread));
 }
 
+PageBuffer CopyOf(duckdb::Allocator& allocator, PageBytes bytes) {
+  PageBuffer copy(allocator, bytes.size());
+  std::ranges::copy(bytes, copy.data());
+  return copy;
+}
+
+// Reads a data page as far as its values, and gives `page` its rows and its NULLs.
+PageStream OpenValues(duckdb::Allocator& allocator, const duckdb_parquet::PageHeader& header,
+                      const SnappyStream::Source& stored, bool has_levels, DecodedPage& page) {
+  const size_t stored_size = header.compressed_page_size;
+  const size_t size = header.uncompressed_page_size;
+  if (header.type == duckdb_parquet::PageType::DATA_PAGE) {
+    page.rows = header.data_page_header.num_values;
+    PageStream stream({allocator, stored, stored_size, size});
+    if (!has_levels) return stream;
+    if (header.data_page_header.definition_level_encoding != Encoding::RLE) {
+      throw PageStream::Declined();
+    }
+    DecodeLevels(allocator, CopyOf(allocator, stream.TakeSized()).bytes().subspan(sizeof(uint32_t)),
+                 page);
+    return stream;
+  }
+  const auto& second = header.data_page_header_v2;
+  page.rows = second.num_values;
+  const size_t start = static_cast<uint32_t>(second.repetition_levels_byte_length);
+  const size_t end = start + static_cast<uint32_t>(second.definition_levels_byte_length);
+  if (!second.is_compressed || end >= std::min(size, stored_size)) throw PageStream::Declined();
+  PageBuffer levels(allocator, end);
+  stored({levels.data(), end});
+  if (has_levels) DecodeLevels(allocator, levels.bytes().subspan(start), page);
+  return PageStream({allocator, stored, stored_size - end, size - end});
+}
+
+// Gives the places of the wanted rows among the values of the `whole` page, and returns the number
+// of those values. `picked` learns which of its rows are NULL.
+size_t FindValues(duckdb::Allocator& allocator, const DecodedPage& whole, size_t first_row,
+                  RowNumbers rows, std::vector<uint32_t>& places, DecodedPage& picked) {
+  const auto values_in = [&](size_t from, size_t to) {
+    if (!whole.has_nulls()) return to - from;
+    return std::accumulate(whole.present.data() + from, whole.present.data() + to, size_t{0});
+  };
+  PageBuffer present(allocator, rows.size());
+  size_t last = 0;
+  size_t before = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t row = rows[i] - first_row;
+    before += values_in(std::exchange(last, row), row);
+    present.data()[i] = values_in(row, row + 1);
+    if (present.data()[i] != 0) places.push_back(before);
+  }
+  if (places.size() < rows.size()) picked.present = std::move(present);
+  return before + values_in(last, whole.rows);
+}
+
 bool IsAscii(PageBytes bytes) {
   uint8_t all = 0;
   for (const uint8_t byte : bytes) all |= byte;
@@ -133,6 +188,11 @@ PageDecoder::PageDecoder(const duckdb::ParquetReader& file,
     : column_(column), reader_(duckdb::ColumnReader::CreateReader(file, column).release()) {}
 
 PageDecoder::~PageDecoder() = default;
+
+bool PageDecoder::KeepsIntegers() const {
+  return (column_.parquet_type == Type::INT32 || column_.parquet_type == Type::INT64) &&
+         IsStoredAsInVector(column_);
+}
 
 PagePtr PageDecoder::DecodeDictionary(Input input) {
   const duckdb_parquet::DictionaryPageHeader& header = input.header.dictionary_page_header;
@@ -197,6 +257,36 @@ PagePtr PageDecoder::DecodeData(Input input, const DecodedPage* dictionary) {
     filler = page->text.size();
   }
   if (page->has_nulls()) SpreadItems(input.allocator, filler, *page);
+  return page;
+}
+
+PagePtr PageDecoder::PickRows(const duckdb_parquet::PageHeader& header,
+                              const SnappyStream::Source& stored, const DecodedPage* dictionary,
+                              size_t first_row, RowNumbers rows, duckdb::Allocator& allocator) {
+  if (column_.parquet_type == Type::BOOLEAN) return nullptr;
+  auto page = std::make_shared<DecodedPage>();
+  page->rows = rows.size();
+  try {
+    DecodedPage whole;
+    PageStream stream = OpenValues(allocator, header, stored, column_.max_define > 0, whole);
+    std::vector<uint32_t> places;
+    const size_t count = FindValues(allocator, whole, first_row, rows, places, *page);
+    if (dictionary != nullptr) {
+      const std::vector<uint32_t> indexes = stream.PickIndexes(count, dictionary->rows, places);
+      PageBuffer items(allocator, indexes.size() * sizeof(uint32_t));
+      std::ranges::copy(indexes, items.data<uint32_t>());
+      SetItems(*page, Form::kIndexes, sizeof(uint32_t), std::move(items));
+    } else {
+      PageBuffer values = CopyOf(allocator, stream.PickPlain(count, StoredWidth(column_), places));
+      const PageBytes bytes = values.bytes();
+      DecodePlain(allocator, {Encoding::PLAIN, places.size(), bytes, std::move(values)}, *page);
+    }
+  } catch (const PageStream::Declined&) {
+    return nullptr;
+  }
+  if (page->has_nulls()) {
+    SpreadItems(allocator, dictionary != nullptr ? dictionary->rows : page->text.size(), *page);
+  }
   return page;
 }
 

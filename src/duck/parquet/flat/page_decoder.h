@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "duck/parquet/flat/page_buffer.h"
+#include "duck/parquet/flat/snappy.h"
 
 namespace duckdb {
 class ColumnReader;
@@ -45,6 +45,9 @@ struct DecodedPage {
 
 using PagePtr = std::shared_ptr<const DecodedPage>;
 
+// Ascending rows of a row group. There is at least one, and at most a batch.
+using RowNumbers = std::span<const uint32_t>;
+
 // Decodes the pages of one column, on one thread. `stored` is what follows a page's header.
 class PageDecoder {
  public:
@@ -56,6 +59,8 @@ class PageDecoder {
   ~PageDecoder();
 
   const duckdb::ParquetColumnSchema& column() const { return column_; }
+  // Whether a vector holds the very integers that the file does.
+  bool KeepsIntegers() const;
 
   struct Input {
     const duckdb_parquet::PageHeader& header;
@@ -66,6 +71,12 @@ class PageDecoder {
   PagePtr DecodeDictionary(Input input);
   // `dictionary` may be null.
   PagePtr DecodeData(Input input, const DecodedPage* dictionary);
+  // Makes a page of just these rows of a data page that Snappy has compressed, in little memory and
+  // with all the checks of DecodeData. The page holds indexes into `dictionary`, or PLAIN values if
+  // that is null. The result is null if the page is one for DecodeData.
+  PagePtr PickRows(const duckdb_parquet::PageHeader& header, const SnappyStream::Source& stored,
+                   const DecodedPage* dictionary, size_t first_row, RowNumbers rows,
+                   duckdb::Allocator& allocator);
 
   // Throws if the column is text and the string is not UTF-8.
   void CheckText(const duckdb::string_t& value) const;

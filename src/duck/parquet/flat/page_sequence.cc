@@ -9,11 +9,22 @@
 namespace lochan::engine::duck {
 namespace {
 
+using duckdb_parquet::Encoding;
 using duckdb_parquet::PageType;
 
 // Nearly every header comes in one read, and so does a small chunk.
 constexpr size_t kHeaderBytes = 1024;
 constexpr const char* kBeyondEnd = "It refers to bytes beyond its end";
+// Picking a row costs far more than copying it from a decoded page, so it is for few rows.
+constexpr size_t kPicksOfAnyPage = 2;
+constexpr size_t kRowsPerFurtherPick = 256;
+// A smaller page that the cache would take is decoded whole, which costs little more.
+constexpr int32_t kLeastBytesToWithhold = 256 << 10;
+
+int32_t RowsOf(const duckdb_parquet::PageHeader& data_page) {
+  return data_page.type == PageType::DATA_PAGE ? data_page.data_page_header.num_values
+                                               : data_page.data_page_header_v2.num_values;
+}
 
 }  // namespace
 
@@ -47,6 +58,7 @@ PageSequence::PageSequence(const storage::ObjectReader& file,
 
 void PageSequence::UseCache(const ChunkCache& cache, std::string key, bool offers) {
   const auto [known, fits, is_wanted] = cache.Find(key, chunk_.total_uncompressed_size);
+  is_cached_ = known || is_wanted;
   if (known) {
     dictionary_ = known->dictionary;
     size_t row = 0;
@@ -74,21 +86,64 @@ void PageSequence::AddToOffer(const Place& place) {
   offer_.reset();
 }
 
-const PageSequence::Place& PageSequence::At(size_t row) {
+PageSequence::Place& PageSequence::Locate(size_t row) {
   while (places_.empty() || places_.back().end_row <= row) FindNextPage();
-  Place& place = *std::ranges::upper_bound(places_, row, {}, &Place::end_row);
+  return *std::ranges::upper_bound(places_, row, {}, &Place::end_row);
+}
+
+// Afterwards `header_` is that of the page, and `dictionary_` is there if the page needs it.
+void PageSequence::PrepareToDecode(const Place& place) {
+  if (place.is_indexed && stored_dictionary_ && !dictionary_) {
+    dictionary_ = decoder_.DecodeDictionary(
+        ReadBody(stored_dictionary_->header, stored_dictionary_->body_offset));
+  }
+  if (header_offset_ != place.offset) ReadHeader(place.offset);
+  RequireSound(static_cast<size_t>(RowsOf(header_)) == place.end_row - place.first_row,
+               "It changed as it was read");
+}
+
+const PageSequence::Place& PageSequence::At(size_t row) {
+  Place& place = Locate(row);
   if (!place.page) {
-    if (header_offset_ != place.offset) ReadHeader(place.offset);
-    place.page = decoder_.DecodeData(ReadBody(), dictionary_.get());
-    RequireSound(place.page->rows == place.end_row - place.first_row, "It changed as it was read");
+    PrepareToDecode(place);
+    place.page = decoder_.DecodeData(ReadBody(header_, body_offset_), dictionary_.get());
     if (offer_) AddToOffer(place);
   }
   return place;
 }
 
+bool PageSequence::PrefersToPick(const Place& place, size_t rows) const {
+  return !place.page && chunk_.codec == duckdb_parquet::CompressionCodec::SNAPPY &&
+         (place.is_plain || (place.is_indexed && stored_dictionary_)) &&
+         rows <= kPicksOfAnyPage + (place.end_row - place.first_row) / kRowsPerFurtherPick &&
+         (!offer_ || place.bytes >= kLeastBytesToWithhold);
+}
+
+PagePtr PageSequence::Pick(RowNumbers rows) {
+  offer_.reset();
+  const Place& place = Locate(rows.front());
+  PrepareToDecode(place);
+  size_t offset = body_offset_;
+  const auto read = [&](std::span<uint8_t> out) {
+    Read(offset, out, 0);
+    offset += out.size();
+  };
+  return decoder_.PickRows(header_, read, place.is_indexed ? dictionary_.get() : nullptr,
+                           place.first_row, rows, allocator_);
+}
+
 void PageSequence::ReleaseBefore(size_t row) {
   for (; first_held_ < places_.size() && places_[first_held_].end_row <= row; ++first_held_) {
     places_[first_held_].page = nullptr;
+  }
+}
+
+void PageSequence::ReleaseWithin(size_t first_row, size_t end_row) {
+  const auto end = std::ranges::upper_bound(places_, end_row, {}, &Place::end_row);
+  // This is called as the rows advance, so the pages before a freed one have been seen to.
+  for (auto place = std::make_reverse_iterator(end); place != places_.rend(); ++place) {
+    if (place->first_row < first_row || !place->page) return;
+    place->page = nullptr;
   }
 }
 
@@ -99,18 +154,22 @@ void PageSequence::FindNextPage() {
   ReadHeader(offset);
   next_offset_ = body_offset_ + header_.compressed_page_size;
   if (header_.type == PageType::DICTIONARY_PAGE) {
-    RequireSound(!dictionary_, "A column chunk has two dictionaries");
-    dictionary_ = decoder_.DecodeDictionary(ReadBody());
+    RequireSound(!stored_dictionary_, "A column chunk has two dictionaries");
+    stored_dictionary_ = {header_, body_offset_};
     return;
   }
   const bool is_first_kind = header_.type == PageType::DATA_PAGE;
   if (!is_first_kind && header_.type != PageType::DATA_PAGE_V2) return;
   const size_t first = places_.empty() ? 0 : places_.back().end_row;
-  const int32_t rows =
-      is_first_kind ? header_.data_page_header.num_values : header_.data_page_header_v2.num_values;
+  const int32_t rows = RowsOf(header_);
   RequireSound(rows >= 0 && static_cast<size_t>(rows) <= rows_ - first,
                "A column has more values than its row group has rows");
-  if (rows > 0) places_.push_back({first, first + rows, offset, nullptr});
+  if (rows == 0) return;
+  const Encoding::type encoding =
+      is_first_kind ? header_.data_page_header.encoding : header_.data_page_header_v2.encoding;
+  places_.push_back({first, first + rows, offset, nullptr, encoding == Encoding::PLAIN,
+                     encoding == Encoding::PLAIN_DICTIONARY || encoding == Encoding::RLE_DICTIONARY,
+                     header_.uncompressed_page_size});
 }
 
 void PageSequence::ReadHeader(size_t offset) {
@@ -132,10 +191,10 @@ void PageSequence::ReadHeader(size_t offset) {
                "A page lacks the header of its kind");
 }
 
-PageDecoder::Input PageSequence::ReadBody() {
-  PageBuffer stored(allocator(), header_.compressed_page_size);
-  Read(body_offset_, {stored.data(), stored.size()}, 0);
-  return {header_, chunk_.codec, std::move(stored), allocator()};
+PageDecoder::Input PageSequence::ReadBody(const duckdb_parquet::PageHeader& header, size_t offset) {
+  PageBuffer stored(allocator(), header.compressed_page_size);
+  Read(offset, {stored.data(), stored.size()}, 0);
+  return {header, chunk_.codec, std::move(stored), allocator()};
 }
 
 // If it has to ask the file for fewer than `ahead` bytes, it takes that many from the chunk.

@@ -17,6 +17,10 @@ class PageSequence {
     size_t end_row;
     size_t offset;  // Of its header.
     PagePtr page;
+    // These are known only of a page that comes from the file.
+    bool is_plain = false;
+    bool is_indexed = false;
+    int32_t bytes = 0;  // Once decompressed.
   };
 
   // The arguments must outlive this.
@@ -26,13 +30,21 @@ class PageSequence {
   // Takes the pages from the cache, or decodes them all for it if it wants them. If `offers`,
   // it also gets them should they all be asked for. Comes first.
   void UseCache(const ChunkCache& cache, std::string key, bool offers);
+  bool is_cached() const { return is_cached_; }
 
-  // The result has its page, and is valid until the next call.
+  // The result is valid until the next call. That of At has its page.
+  const Place& Find(size_t row) { return Locate(row); }
   const Place& At(size_t row);
+  // Whether it is better to pick so many rows from a page than to decode it.
+  bool PrefersToPick(const Place& place, size_t rows) const;
+  // A page of just these rows of such a page. Null if it has to be decoded after all.
+  PagePtr Pick(RowNumbers rows);
   // Known once a page of indexes has been given out.
   const PagePtr& dictionary() const { return dictionary_; }
   // Frees the pages that end before this row, which nobody will ask for again.
   void ReleaseBefore(size_t row);
+  // Likewise for the pages that lie wholly in these rows.
+  void ReleaseWithin(size_t first_row, size_t end_row);
 
  private:
   class HeaderInput;
@@ -45,10 +57,18 @@ class PageSequence {
     size_t bytes = 0;
   };
 
+  // A dictionary is decoded when a page needs it, since many writers give up on theirs early.
+  struct StoredDictionary {
+    duckdb_parquet::PageHeader header;
+    size_t body_offset;
+  };
+
+  Place& Locate(size_t row);
   void Read(size_t offset, std::span<uint8_t> out, size_t ahead);
   void ReadHeader(size_t offset);
-  PageDecoder::Input ReadBody();
+  PageDecoder::Input ReadBody(const duckdb_parquet::PageHeader& header, size_t offset);
   void FindNextPage();
+  void PrepareToDecode(const Place& place);
   duckdb::Allocator& allocator() const { return offer_ ? offer_->cache->allocator() : allocator_; }
   void AddToOffer(const Place& place);
 
@@ -60,10 +80,12 @@ class PageSequence {
   size_t next_offset_;  // Of the first page that is not yet known.
   size_t end_offset_;
 
+  std::optional<StoredDictionary> stored_dictionary_;
   PagePtr dictionary_;
   std::vector<Place> places_;
   size_t first_held_ = 0;
   std::optional<Offer> offer_;
+  bool is_cached_ = false;
 
   // The header that was read last.
   duckdb_parquet::PageHeader header_;
