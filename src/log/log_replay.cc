@@ -1,12 +1,12 @@
 #include "log/log_replay.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <exception>
 #include <ranges>
 #include <unordered_set>
 
 #include "core/error.h"
+#include "core/heap_room.h"
 #include "core/io_threads.h"
 #include "log/action_json.h"
 #include "log/checkpoint.h"
@@ -48,21 +48,16 @@ bool IsReconciled(const Actions& actions) {
          AreDistinct(actions.domains, &DomainMetadata::domain);
 }
 
-// glibc grows a thread's heap by no more than a request lacks, so small ones cost a system call for
-// each page. The room that a large one made stays when it is freed.
-void MakeRoomOnHeap() {
-  constexpr size_t kBytes = size_t{120} << 10;  // A larger block would be mapped on its own.
-  void* volatile block = std::malloc(kBytes);
-  std::free(block);
-}
+constexpr size_t kFilesPerRoom = 64;
+constexpr size_t kRoomBytes = size_t{512} << 10;
 
 void ReadSpans(const DeltaLog& log, const LogSegment& segment, std::vector<ActionsPtr>& changes) {
   storage::ObjectStore& store = *log.context().store;
   const std::vector<LogSegment::Span>& spans = segment.spans();
   std::vector<ActionsPtr> files(spans.size());
   log.ReadSideBySide(files.size(), [&](size_t i) {
-    constexpr size_t kFilesPerRoom = 32;
-    if ((i + 1) % kFilesPerRoom == 0) MakeRoomOnHeap();
+    // Whichever thread comes by, so each gets its turn long before it has filled its room.
+    if (i % kFilesPerRoom == kFilesPerRoom - 1) MakeRoomOnHeap(kRoomBytes);
     files[i] = ReadJsonActions(store, spans[i].location);
   });
   for (size_t i = 0; i < files.size(); ++i) {

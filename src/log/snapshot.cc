@@ -77,6 +77,7 @@ const Snapshot::FileSet& Snapshot::Merged() const {
   size_t most_files = file_set_->files.size();
   for (const ActionsPtr& actions : unmerged_) most_files += actions->adds.size();
   merged.files.reserve(most_files);
+  decided.reserve(unmerged_.size());
   for (const ActionsPtr& actions : std::views::reverse(unmerged_)) {
     for (const FilePtr& file : std::views::reverse(actions->adds)) {
       if (decides(*file, actions->reconciled)) merged.files.push_back(file);

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/heap_room.h"
 #include "core/ids.h"
 #include "core/io_threads.h"
 #include "core/mutex.h"
@@ -343,6 +344,8 @@ std::vector<ObjectInfo> ReadDirectory(const std::string& directory, std::string_
     FailWithErrno("list", directory);
   }
   const std::vector<std::string> names = ReadNames(stream.get(), directory, from_name);
+  constexpr size_t kBytesPerEntry = 512;  // With what callers usually make of it.
+  MakeRoomOnHeap(names.size() * kBytesPerEntry);
   // One that has gone, or is neither a file nor a directory, gets no location.
   std::vector<ObjectInfo> entries(names.size());
   const auto examine = [&, folder = dirfd(stream.get())](size_t i) {
