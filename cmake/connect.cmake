@@ -9,6 +9,8 @@ endif()
 enable_language(C)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
+# Its Abseil is a release build, and lacks what the headers call in a debug one.
+target_compile_definitions(gRPC::grpc++ INTERFACE $<$<CONFIG:Debug>:NDEBUG>)
 find_library(RPC_STATUS_LIBRARY google_cloud_cpp_rpc_status_protos REQUIRED)
 find_library(RPC_DETAILS_LIBRARY google_cloud_cpp_rpc_error_details_protos REQUIRED)
 
