@@ -5,6 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 low_layers=(core storage log sql)
+plain_package=$PYTHONPATH
 
 build() {
   tree=$PWD/build/$1
@@ -27,7 +28,8 @@ tsan() {
 
 fuzz() {
   build asan fuzzers
-  python -m fuzz "$tree/fuzz"
+  # The seeds come from tests that import lochan, and the instrumented one needs its runtime preloaded.
+  PYTHONPATH=$plain_package:$PWD/tests python -m fuzz "$tree/fuzz"
 }
 
 asan() {

@@ -388,6 +388,18 @@ def totals(rows):
 class Windows(Stream):
     """An aggregation whose one window stays open, until a last row closes it at the end of the life."""
 
+    def __init__(self, life, name, streams):
+        super().__init__(life, name, streams)
+        self.formulas = set()  # Those by which the stored rows may have been computed.
+
+    def before_run(self):
+        super().before_run()
+        self.formulas.add(self.n_sql())
+
+    def start_over(self):
+        super().start_over()
+        self.formulas = {self.n_sql()}
+
     def sql(self):
         rows = f"SELECT k, {self.n_sql()}, timestamp_seconds(seq) AS ts FROM {self.input.sql()}"
         return f"""CREATE STREAMING TABLE {self.name};
@@ -396,7 +408,7 @@ CREATE FLOW {self.name}_{self.flow} AS INSERT INTO {self.name} BY NAME
   GROUP BY window(ts, '1 hour'), k"""
 
     def row_errors(self, state, waiting):
-        return set()
+        return {"STATE_STORE_SCHEMA_NOT_COMPATIBLE"} if len(self.formulas) > 1 else set()
 
     def load(self, state, rows):
         return state._replace(kept=bag([*state.kept, *((r.seq, r.k, self.n_of(r)) for r in rows)]))
